@@ -1,0 +1,54 @@
+"""Separate heart and lung sounds, and explain what is heard. Names load on first use, so the command starts fast."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lingo_agent.agent import Agent as Agent
+    from lingo_agent.agent import run as run
+    from lingo_agent.agent import separate as separate
+    from lingo_agent.errors import LingoError as LingoError
+    from lingo_agent.files import load as load
+    from lingo_agent.findings import Event as Event
+    from lingo_agent.findings import Evidence as Evidence
+    from lingo_agent.findings import Finding as Finding
+    from lingo_agent.record import Report as Report
+    from lingo_agent.record import Step as Step
+    from lingo_agent.recording import Recording as Recording
+    from lingo_agent.recording import Separation as Separation
+    from lingo_agent.result import Result as Result
+    from lingo_agent.settings import Settings as Settings
+    from lingo_agent.simulator import simulate as simulate
+    from lingo_agent.tools import Evaluator as Evaluator
+    from lingo_agent.tools import Extractor as Extractor
+    from lingo_agent.tools import NoParameters as NoParameters
+    from lingo_agent.tools import Results as Results
+    from lingo_agent.tools import Solver as Solver
+    from lingo_agent.tools import Suggestion as Suggestion
+    from lingo_agent.tools import hookimpl as hookimpl
+
+_NAMES = {
+    "agent": ["Agent", "run", "separate"],
+    "errors": ["LingoError"],
+    "files": ["load"],
+    "findings": ["Event", "Evidence", "Finding"],
+    "record": ["Report", "Step"],
+    "recording": ["Recording", "Separation"],
+    "result": ["Result"],
+    "settings": ["Settings"],
+    "simulator": ["simulate"],
+    "tools": ["Evaluator", "Extractor", "NoParameters", "Results", "Solver", "Suggestion", "hookimpl"],
+}
+_MODULES = {name: module for module, names in _NAMES.items() for name in names}
+
+
+def __dir__() -> list[str]:
+    return sorted(_MODULES)
+
+
+if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'lingo_agent' has no attribute {name!r}")
+        return getattr(import_module(f"lingo_agent.{_MODULES[name]}"), name)
