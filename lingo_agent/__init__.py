@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from lingo_agent.agent import Agent as Agent
     from lingo_agent.agent import run as run
     from lingo_agent.agent import separate as separate
+    from lingo_agent.dsp.factorise import nmf as nmf
     from lingo_agent.errors import LingoError as LingoError
     from lingo_agent.files import load as load
     from lingo_agent.findings import Event as Event
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _NAMES = {
     "agent": ["Agent", "run", "separate"],
+    "dsp.factorise": ["nmf"],
     "errors": ["LingoError"],
     "files": ["load"],
     "findings": ["Event", "Evidence", "Finding"],
