@@ -13,13 +13,13 @@ from lingo_agent import limits
 from lingo_agent.dsp.spectra import Array
 from lingo_agent.errors import LingoError
 
-BLOCK_VALUES = 131_072  # a block of the matrix and its ratios stay in a core's cache
+BLOCK_VALUES = 2**19  # a block and its ratios stay in the cache, and its products are worth sharing among cores
 FLOOR = 1e-10  # of the mean: logarithms stay finite, and products never become denormal, which is slow
 LEAST_ALPHA = 1e-7  # stands for 0: the power mean is then the geometric mean to about six digits
 
 
 def nmf(matrix: Array, rank: int, alpha: float = 1.0, iterations: int = 200, seed: int = 0) -> tuple[Array, Array]:
-    """Nonnegative W and H with `matrix` near W @ H, from a seeded random start. W's columns sum to one."""
+    """Nonnegative W and H with `matrix` near W @ H, from a seeded start. W's columns sum to one."""
     matrix = np.asarray(matrix)
     if matrix.dtype.kind not in "biuf" or matrix.ndim != 2 or not matrix.size:
         found = f"{matrix.dtype} of shape {matrix.shape}"
@@ -33,7 +33,7 @@ def nmf(matrix: Array, rank: int, alpha: float = 1.0, iterations: int = 200, see
     for name, count in (("iterations", iterations), ("seed", seed)):
         if not isinstance(count, Integral) or count < 0:
             raise LingoError(f"{name} {count!r} is not a whole number from 0 up")
-    W, H = random_start(matrix, rank, np.random.default_rng(seed))
+    W, H = _sketched_start(matrix, rank, alpha, np.random.default_rng(seed))
     W, H = refine(matrix, W, H, alpha=alpha, iterations=iterations)
     sums = W.sum(axis=0)
     return W / sums, H * sums[:, None]
@@ -41,9 +41,32 @@ def nmf(matrix: Array, rank: int, alpha: float = 1.0, iterations: int = 200, see
 
 def random_start(matrix: Array, rank: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """Positive W and H whose product has the matrix's mean."""
-    W = rng.exponential(size=(len(matrix), rank)) + 0.01
-    H = rng.uniform(0.5, 1.5, (rank, matrix.shape[1]))
+    W, H = rng.uniform(0.5, 1.5, (len(matrix), rank)), rng.uniform(0.5, 1.5, (rank, matrix.shape[1]))
     return W / rank, H * matrix.mean(dtype=np.float64)
+
+
+def _sketched_start(matrix: Array, rank: int, alpha: float, rng: np.random.Generator) -> tuple[Array, Array]:
+    """W from a few columns, factorised with spare components that are then merged: it avoids poor local minima."""
+    W, H = random_start(matrix, rank, rng)
+    sums, count = matrix.sum(axis=0, dtype=np.float64), min(16 * rank, matrix.shape[1])
+    if not sums.any():
+        return W, H
+    picked = np.searchsorted(sums.cumsum(), (np.arange(count) + 0.5) / count * sums.sum())
+    sketch = (matrix[:, picked] / sums[picked]).astype(np.float32)
+    W, used = refine(sketch, *random_start(sketch, rank + rank // 2, rng), alpha=alpha, iterations=60)
+    W, used = W / W.sum(axis=0), used * W.sum(axis=0, dtype=np.float64)[:, None]
+    while len(used) > rank:
+        mass = used.sum(axis=1)
+        shapes, timings = np.sqrt(W), np.sqrt(used / mass[:, None])
+        # Merging loses nothing if two components share their shape or their timing, or if one is faint.
+        loss = (1 - (shapes.T @ shapes) ** 2) * (1 - (timings @ timings.T) ** 2) / np.add.outer(1 / mass, 1 / mass)
+        np.fill_diagonal(loss, np.inf)
+        kept, gone = divmod(int(loss.argmin()), len(loss))
+        W[:, kept] = np.average(W[:, [kept, gone]], axis=1, weights=mass[[kept, gone]])
+        used[kept] += used[gone]
+        W, used = np.delete(W, gone, axis=1), np.delete(used, gone, axis=0)
+    # Updates only multiply, so entries that the sketch had no use for must not start at zero.
+    return W + 0.01 * W.mean(axis=1, keepdims=True) + 1e-4 / len(W), H * (len(W) / rank)
 
 
 def refine(
@@ -75,7 +98,7 @@ def refine_layers(
     spans = [slice(start, start + width) for start in range(0, matrix.shape[1], width)]
     blocks = [_Block(matrix[:, span] / np.float64(scale), H[:, span], dtype) for span in spans]
     scratch = np.empty((len(matrix) + len(H)) * width, dtype)
-    learning = fixed < len(H)
+    learning, ones = fixed < len(H), np.ones(width, dtype)
 
     for layer in list(range(len(factors))) * iterations:
         W = reduce(np.matmul, factors) / gain
@@ -84,10 +107,10 @@ def refine_layers(
             ratios = block.ratios(W, alpha, scratch)
             average = np.matmul(weights, ratios, out=scratch[-block.H.size :].reshape(block.H.shape))
             block.H *= average if alpha == 1 else average ** (1 / alpha)  # eq. 3
-            np.maximum(block.H, FLOOR, out=block.H)
+            block.H += FLOOR
             if learning:
                 pulls[:, fixed:] += ratios @ np.divide(block.H[fixed:], average[fixed:], out=average[fixed:]).T
-                totals += block.H.sum(axis=1)
+                totals += block.H @ ones[: block.H.shape[1]]
         if learning:
             for before in factors[:layer]:
                 pulls, totals = before.T @ pulls, before.T @ totals
