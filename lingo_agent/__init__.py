@@ -13,10 +13,18 @@ if TYPE_CHECKING:
     from lingo_agent.findings import Event as Event
     from lingo_agent.findings import Evidence as Evidence
     from lingo_agent.findings import Finding as Finding
+    from lingo_agent.irregular.decompose import decompose as decompose
+    from lingo_agent.irregular.decomposition import Decomposition as Decomposition
+    from lingo_agent.irregular.options import TransformName as TransformName
+    from lingo_agent.irregular.points import kernel_widths as kernel_widths
+    from lingo_agent.irregular.points import nmf_points as nmf_points
+    from lingo_agent.irregular.points import point_profiles as point_profiles
     from lingo_agent.record import Report as Report
     from lingo_agent.record import Step as Step
     from lingo_agent.recording import Recording as Recording
     from lingo_agent.recording import Separation as Separation
+    from lingo_agent.replay import read_report as read_report
+    from lingo_agent.replay import repeat as repeat
     from lingo_agent.result import Result as Result
     from lingo_agent.settings import Settings as Settings
     from lingo_agent.simulator import simulate as simulate
@@ -34,8 +42,13 @@ _NAMES = {
     "errors": ["LingoError"],
     "files": ["load"],
     "findings": ["Event", "Evidence", "Finding"],
+    "irregular.decompose": ["decompose"],
+    "irregular.decomposition": ["Decomposition"],
+    "irregular.options": ["TransformName"],
+    "irregular.points": ["kernel_widths", "nmf_points", "point_profiles"],
     "record": ["Report", "Step"],
     "recording": ["Recording", "Separation"],
+    "replay": ["read_report", "repeat"],
     "result": ["Result"],
     "settings": ["Settings"],
     "simulator": ["simulate"],

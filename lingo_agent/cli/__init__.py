@@ -14,6 +14,7 @@ COMMANDS = [
     "demo",
     "run",
     "repeat",
+    "decompose",
     "plugins",
 ]
 

@@ -1,0 +1,70 @@
+"""Gaussian kernels in time linear in the points: share each point between two nodes, convolve, and read back."""
+
+import numpy as np
+
+from lingo_agent.dsp.spectra import Array
+from lingo_agent.irregular import kernels
+
+STEPS = 5  # nodes to a kernel width
+REACH = 3 * STEPS + 3  # in nodes; points further apart than three widths ignore each other
+# Sharing and reading back each blur by a sixth of a squared step, so the taps are that much narrower.
+TAPS = np.exp(-(np.arange(REACH - 2) ** 2) / (STEPS**2 - 2 / 3))
+BLOCK = 2048  # points whose shares stay in the cache between gathering and spreading
+
+
+class Grid:
+    """The nodes of all axes, one axis after another. Only nodes next to a point exist, so gaps cost nothing."""
+
+    def __init__(self, coordinates: Array, sigma: Array) -> None:
+        self.below = np.empty(coordinates.shape, np.uint32)
+        self.fraction = np.empty(coordinates.shape, np.float32)
+        self.axes: list[slice] = []
+        positions, nodes, end = [], 0, 0
+        for axis, width in enumerate(sigma):
+            position, below, self.fraction[:, axis] = _nodes(coordinates[:, axis], width)
+            self.below[:, axis] = below + nodes
+            self.axes.append(slice(nodes, nodes + len(position)))
+            positions.append(position + end)
+            nodes, end = nodes + len(position), end + position[-1] + REACH
+        self.position = np.concatenate(positions)
+
+    def table(self, energy: Array, shares: Array) -> Array:
+        """(nodes, rank): each component's energy at each node."""
+        table = np.zeros((len(self.position), shares.shape[1]))
+        kernels.spread(self.below, self.fraction, energy, np.ascontiguousarray(shares, np.float64), table)
+        return table
+
+    def smooth(self, table: Array) -> Array:
+        """Multiply by the kernels, the paper's D."""
+        return kernels.smooth(self.position, TAPS, table)
+
+    def read(self, table: Array, axis: int) -> Array:
+        """(points, rank): one axis of a table, at each point."""
+        below, upper = self.below[:, axis], self.fraction[:, axis, None]
+        return np.asarray((1 - upper) * table[below] + upper * table[below + 1])
+
+    def shares(self, factors: Array, mass: Array) -> tuple[Array, Array]:
+        """The paper's P, (points, rank), and the model's density at each point."""
+        shares, fit = np.empty((len(self.below), len(mass))), np.empty(len(self.below))
+        kernels.gather(self.below, self.fraction, factors, mass, shares, fit)
+        return shares, fit
+
+    def next_table(self, energy: Array, factors: Array, mass: Array) -> Array:
+        """`table` of `shares`, without holding the shares of all points."""
+        table, shares, fit = np.zeros_like(factors), np.empty((BLOCK, len(mass))), np.empty(BLOCK)
+        for first in range(0, len(energy), BLOCK):
+            block = slice(first, first + BLOCK)
+            kernels.gather(self.below[block], self.fraction[block], factors, mass, shares, fit)
+            kernels.spread(self.below[block], self.fraction[block], energy[block], shares, table)
+        return table
+
+
+def _nodes(values: Array, width: float) -> tuple[Array, Array, Array]:
+    """The nodes' positions, the node below each value, and how far each value lies towards the next."""
+    distinct, which = np.unique(values, return_inverse=True)
+    with np.errstate(over="ignore", divide="ignore"):
+        gaps = np.minimum(np.diff(distinct) / width * STEPS, REACH)
+    fraction, cell = np.modf(np.concatenate([[0], np.cumsum(gaps)]))
+    # A discrete axis has no fractions, so it needs no nodes above its values but one to end it.
+    position = np.union1d(cell, cell + 1 if width else cell[-1:] + 1)
+    return position.astype(np.int64), np.searchsorted(position, cell)[which], fraction[which]
