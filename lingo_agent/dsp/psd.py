@@ -6,7 +6,7 @@ from scipy import fft
 
 from lingo_agent.dsp.spectra import Array, hann
 
-LOW_HZ, HIGH_HZ = 20.0, 1000.0
+BAND_HZ = (20.0, 1000.0)  # where chest sounds lie
 SEGMENT_S = 0.256
 SEGMENTS_AT_ONCE = 256  # keeps memory flat
 
@@ -24,19 +24,19 @@ def welch(signal: Array, rate: float, segment_s: float = SEGMENT_S) -> tuple[Arr
     return fft.rfftfreq(length, 1 / rate), density / (count * rate * float(taper @ taper))
 
 
-def fundamental_hz(signal: Array, rate: float, low_hz: float = LOW_HZ, high_hz: float = HIGH_HZ) -> float:
+def fundamental_hz(signal: Array, rate: float) -> float:
     """Eq. 8: where the density of (samples,) peaks. Silence gives 0."""
-    hz, density = _band(signal, rate, low_hz, high_hz)
+    hz, density = _band(signal, rate)
     return float(hz[density.argmax()]) if density.any() else 0.0
 
 
-def centroid_hz(signal: Array, rate: float, low_hz: float = LOW_HZ, high_hz: float = HIGH_HZ) -> float:
+def centroid_hz(signal: Array, rate: float) -> float:
     """The density's centre of mass: a stand-in for eq. 8 that changes smoothly with the signal. Silence gives 0."""
-    hz, density = _band(signal, rate, low_hz, high_hz)
+    hz, density = _band(signal, rate)
     return float(hz @ density / density.sum()) if density.any() else 0.0
 
 
-def _band(signal: Array, rate: float, low_hz: float, high_hz: float) -> tuple[Array, Array]:
+def _band(signal: Array, rate: float) -> tuple[Array, Array]:
     hz, density = welch(signal, rate)
-    inside = (low_hz <= hz) & (hz <= high_hz)
+    inside = (BAND_HZ[0] <= hz) & (hz <= BAND_HZ[1])
     return hz[inside], density[inside]
