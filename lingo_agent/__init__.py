@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from lingo_agent.agent import Agent as Agent
     from lingo_agent.agent import run as run
     from lingo_agent.agent import separate as separate
+    from lingo_agent.authoring.checks import check_plugin as check_plugin
+    from lingo_agent.authoring.checks import check_tool as check_tool
     from lingo_agent.dsp.factorise import nmf as nmf
     from lingo_agent.errors import LingoError as LingoError
     from lingo_agent.files import load as load
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from lingo_agent.irregular.points import kernel_widths as kernel_widths
     from lingo_agent.irregular.points import nmf_points as nmf_points
     from lingo_agent.irregular.points import point_profiles as point_profiles
+    from lingo_agent.langchain import langchain_tools as langchain_tools
     from lingo_agent.record import Report as Report
     from lingo_agent.record import Step as Step
     from lingo_agent.recording import Recording as Recording
@@ -38,6 +41,7 @@ if TYPE_CHECKING:
 
 _NAMES = {
     "agent": ["Agent", "run", "separate"],
+    "authoring.checks": ["check_plugin", "check_tool"],
     "dsp.factorise": ["nmf"],
     "errors": ["LingoError"],
     "files": ["load"],
@@ -46,6 +50,7 @@ _NAMES = {
     "irregular.decomposition": ["Decomposition"],
     "irregular.options": ["TransformName"],
     "irregular.points": ["kernel_widths", "nmf_points", "point_profiles"],
+    "langchain": ["langchain_tools"],
     "record": ["Report", "Step"],
     "recording": ["Recording", "Separation"],
     "replay": ["read_report", "repeat"],

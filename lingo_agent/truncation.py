@@ -15,7 +15,7 @@ class CutOff(Exception):
 
 
 class Chunks(NamedTuple):
-    """How a container lays out its chunks. `header` is a name and a length; `counted` of its bytes are in the length."""
+    """A container's chunks. `header` is a name and a length; `counted` of its bytes are in the length."""
 
     first: int
     header: str
