@@ -15,6 +15,7 @@ COMMANDS = [
     "run",
     "repeat",
     "decompose",
+    "bench",
     "plugins",
 ]
 
