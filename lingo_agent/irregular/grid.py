@@ -34,9 +34,9 @@ class Grid:
         kernels.spread(self.below, self.fraction, energy, np.ascontiguousarray(shares, np.float64), table)
         return table
 
-    def smooth(self, table: Array) -> Array:
+    def smooth(self, table: Array, out: Array | None = None) -> Array:
         """Multiply by the kernels, the paper's D."""
-        return kernels.smooth(self.position, TAPS, table)
+        return kernels.smooth(self.position, TAPS, table, np.empty_like(table) if out is None else out)
 
     def read(self, table: Array, axis: int) -> Array:
         """(points, rank): one axis of a table, at each point."""
@@ -49,14 +49,14 @@ class Grid:
         kernels.gather(self.below, self.fraction, factors, mass, shares, fit)
         return shares, fit
 
-    def next_table(self, energy: Array, factors: Array, mass: Array) -> Array:
-        """`table` of `shares`, without holding the shares of all points."""
-        table, shares, fit = np.zeros_like(factors), np.empty((BLOCK, len(mass))), np.empty(BLOCK)
+    def refill(self, table: Array, energy: Array, factors: Array, mass: Array) -> None:
+        """Overwrite a table with that of `shares`, without holding the shares of all points."""
+        table.fill(0)
+        shares, fit = np.empty((BLOCK, len(mass))), np.empty(BLOCK)
         for first in range(0, len(energy), BLOCK):
             block = slice(first, first + BLOCK)
             kernels.gather(self.below[block], self.fraction[block], factors, mass, shares, fit)
             kernels.spread(self.below[block], self.fraction[block], energy[block], shares, table)
-        return table
 
 
 def _nodes(values: Array, width: float) -> tuple[Array, Array, Array]:
@@ -64,7 +64,12 @@ def _nodes(values: Array, width: float) -> tuple[Array, Array, Array]:
     distinct, which = np.unique(values, return_inverse=True)
     with np.errstate(over="ignore", divide="ignore"):
         gaps = np.minimum(np.diff(distinct) / width * STEPS, REACH)
-    fraction, cell = np.modf(np.concatenate([[0], np.cumsum(gaps)]))
-    # A discrete axis has no fractions, so it needs no nodes above its values but one to end it.
-    position = np.union1d(cell, cell + 1 if width else cell[-1:] + 1)
-    return position.astype(np.int64), np.searchsorted(position, cell)[which], fraction[which]
+    # A value out of reach of the one before starts afresh on a node. If it stands alone, it needs no second node.
+    place = np.concatenate([[0], np.cumsum(gaps)])
+    afresh = np.concatenate([[True], gaps == REACH])
+    first = np.maximum.accumulate(place * afresh)
+    fraction, cell = np.modf(place - first)
+    cell = (cell + np.ceil(first) + np.cumsum(afresh)).astype(np.int64)
+    position = np.sort(np.concatenate([cell, cell[fraction > 0] + 1, cell[-1:] + 1]), kind="stable")
+    position = position[np.diff(position, prepend=-1) > 0]
+    return position, np.searchsorted(position, cell)[which], fraction[which]

@@ -1,6 +1,5 @@
 """The compiled loops. A table is (nodes, rank); on each axis a point lies between nodes `below` and `below + 1`."""
 
-import numpy as np
 from numba import njit
 
 from lingo_agent.dsp.spectra import Array
@@ -45,10 +44,12 @@ def gather(below: Array, fraction: Array, factors: Array, mass: Array, shares: A
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def smooth(position: Array, taps: Array, table: Array) -> Array:
+def smooth(position: Array, taps: Array, table: Array, smoothed: Array) -> Array:
     """Convolve along the nodes, which stand at increasing whole `position`s with gaps between them."""
-    smoothed, first = np.zeros_like(table), 0
+    first = 0
     for node in range(len(position)):
+        for z in range(table.shape[1]):
+            smoothed[node, z] = 0
         while position[node] - position[first] >= len(taps):
             first += 1
         for other in range(first, len(position)):

@@ -55,7 +55,7 @@ def nmf_points(
         if not start.any(axis=1).all():
             raise LingoError("start gives some points to no component; each row needs a positive share")
         table = grid.table(energy, start / start.sum(axis=1, keepdims=True))
-    return grid.shares(*factorise(grid, energy, table, iterations))[0]
+    return factorise(grid, energy, table, iterations)[0]
 
 
 def point_profiles(coordinates: Array, energy: Array, shares: Array, sigma: Sigma = None) -> list[Profile]:

@@ -1,7 +1,7 @@
 """Where the updates begin. They find only a local optimum, so the start decides the answer.
 
-Along the last axis, usually time, few components are present at once. So each component starts as what is found at
-one place on that axis, and the most likely of many such starts is kept.
+Along the last axis, usually time, few components are present at once. So each component starts as what the others
+leave unexplained in one slice across that axis, and is moved to another slice whenever that makes the points likelier.
 """
 
 from typing import NamedTuple
@@ -17,8 +17,8 @@ CELL = 3  # nodes; points this close on every axis are searched as one
 MOST_POINTS = 8000
 SLICES_A_COMPONENT = 16
 MOVES = 21
+ITERATIONS = 15  # after each move
 TINY = 1e-300
-ITERATIONS = 15
 FAINT = 1e-3  # every component starts with this much of everything, or it could never learn it
 
 
@@ -31,6 +31,9 @@ class Trial(NamedTuple):
 def searched_start(grid: Grid, energy: Array, rank: int, rng: Generator) -> Array:
     """A table to start from. The search runs on an excerpt, so it costs the same for any number of points."""
     places, pooled, cell = _pooled(grid, energy)
+    if len(grid.axes) == 1:  # any split of one axis is as likely as another, so it is split at its widest gaps
+        cuts = np.sort(np.argsort(-np.diff(places[:, 0]))[: rank - 1])
+        return grid.table(energy, np.eye(rank)[np.searchsorted(cuts, cell)] + FAINT)
     _, slices = np.unique(places[:, -1] // STEPS, return_inverse=True)
     chosen = _excerpt(slices, pooled, SLICES_A_COMPONENT * rank, rng)
     shares = np.zeros((len(chosen) + 1, rank))  # the last row stands for all points outside the excerpt
@@ -43,9 +46,9 @@ def searched_start(grid: Grid, energy: Array, rank: int, rng: Generator) -> Arra
 def _pooled(grid: Grid, energy: Array) -> tuple[Array, Array, Array]:
     """The centres, in nodes, and the energies of the occupied cells, and the cell of each point."""
     cell = np.zeros(len(energy), np.int64)
+    along = np.cumsum(np.diff(grid.position // CELL, prepend=0) > 0)
     for below in grid.below.T:
-        _, along = np.unique(grid.position // CELL, return_inverse=True)
-        _, cell = np.unique(cell * len(along) + along[below], return_inverse=True)
+        _, cell = np.unique(cell * (len(along) + 1) + along[below], return_inverse=True)
     weight = energy + 1e-30
     pooled = np.bincount(cell, weight)
     axes = zip(grid.below.T, grid.fraction.T, strict=True)
@@ -69,7 +72,7 @@ def _search(places: Array, slices: Array, energy: Array, rank: int, rng: Generat
 
     def fitted(shares: Array, iterations: int) -> Trial:
         table = _softened(grid, grid.table(energy, shares), whole)
-        shares, density = grid.shares(*factorise(grid, energy, table, iterations))
+        shares, density = factorise(grid, energy, table, iterations)
         return Trial(float(energy @ np.log(density + TINY)), shares, density)
 
     def grown(trial: Trial) -> Trial:
@@ -98,8 +101,8 @@ def _own_density(places: Array, slices: Array, energy: Array) -> Array:
 
 
 def _softened(grid: Grid, table: Array, whole: Array) -> Array:
-    """Keep what the components are, and forget where on the last axis they were found."""
-    table = table / (table[grid.axes[0]].sum(axis=0) + 1e-30) + FAINT * whole / whole[grid.axes[0]].sum()
-    if len(grid.axes) > 1:
-        table[grid.axes[-1]] = whole[grid.axes[-1]]
-    return np.asarray(table)
+    """Keep what the components are, and forget where on the last axis they were found. It works in place."""
+    table /= table[grid.axes[0]].sum(axis=0) + TINY
+    table += FAINT * whole / (whole[grid.axes[0]].sum() + TINY)
+    table[grid.axes[-1]] = whole[grid.axes[-1]]
+    return table
