@@ -108,3 +108,11 @@ def test_a_long_recording_is_separated_to_its_end(channels, least_db):
     chest = simulate(70, channels=channels)
     found = separate(chest.audio, RATE, "lingo", **targets(chest.heart, chest.lung))
     assert si_sdr(chest.heart[-5 * RATE :], found.heart[-5 * RATE :]) > least_db
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_no_part_is_louder_than_the_recording(solver):
+    chest = simulate(4, channels=2)
+    audio = np.stack([chest.heart + 0.3 * chest.lung, chest.heart + 0.5 * chest.lung], axis=1)
+    found = separate(audio, RATE, solver)
+    assert max(found.heart.std(), found.lung.std()) <= 1.001 * audio[:, 0].std()

@@ -34,7 +34,8 @@ class Waveforms:
         rows = rows if first >= second else rows[::-1]
         if penalty:
             rows = self._turned(rows, np.linalg.qr(A)[0].T * self.gains, penalty)
-        heard = np.linalg.lstsq(rows @ self.covariance @ rows.T, rows @ self.covariance[0], rcond=1e-12)[0]
+        # Each is fitted alone. A's own gains can make two poorly separated sources loud opposites of each other.
+        heard = rows @ self.covariance[0] / (np.sum(rows @ self.covariance * rows, axis=1) + 1e-300)
         return np.asarray(heard[:, None] * rows)
 
     def part(self, signal: Array, A: Array, weights: Array) -> Array:
