@@ -1,0 +1,56 @@
+"""A second look at two sources that were told apart by their directions.
+
+Directions tell sources apart, not organs: two valves, or a chest and a noisy cable, split as cleanly as heart and lung
+do. The one-channel prior is far surer of a source alone than of a mixture, so it is asked about each.
+"""
+
+import numpy as np
+
+from lingo_agent.dsp import Array, envelope, heart_likeness, power, stft
+from lingo_agent_plugins.shared.prior import estimate_heart
+from lingo_agent_plugins.shared.prior_features import RATE
+
+FAINTEST = 1e-3  # of the energy; less is no second source
+STEADIEST = 0.15  # the envelope's relative spread: hiss has less, and an organ more
+BOTH_ORGANS = (0.1, 0.9)  # the heart's share of a mixture
+
+# Each pair runs from where a sign counts for nothing to where it counts in full.
+CONTRAST = (0.15, 0.2)  # between the sources' votes for the heart
+LEAKY, ENTANGLED = (0.18, 0.24), (0.34, 0.42)  # of `_entanglement`, which is near 0.17 for independent sources
+IMPURE = (0.002, 0.01)  # the share of a source that the prior gives to the other organ
+DECISIVE = (0.5, 0.25)  # the overlap of the prior's two parts: 0 if it splits by events, 1 if it only scales
+
+
+def reviewed_heart(sources: Array, guess: Array) -> Array:
+    """The heart among (2, samples) at 4 kHz, or the prior's `guess` from their sum if they are not heart and lung."""
+    energy, loudness = np.vecdot(sources, sources), envelope(sources, RATE)[0]
+    if energy.min() <= FAINTEST * energy.sum() or (loudness.std(axis=1) < STEADIEST * loudness.mean(axis=1)).any():
+        return guess
+    hearts = np.stack([estimate_heart(source) for source in sources])
+    share = np.vecdot(hearts, sources) / energy
+    votes, guessed = share, sources @ guess / energy
+    if BOTH_ORGANS[0] < guessed @ energy / energy.sum() < BOTH_ORGANS[1]:  # so weaker signs may say which is which
+        votes = share + guessed + [heart_likeness(source, RATE) for source in sources]
+    entanglement = _entanglement(sources)
+    trust = _ramp(np.ptp(votes), CONTRAST) * (1 - _ramp(entanglement, ENTANGLED))
+
+    # Where the prior clearly hears the other organ in a source, that sound changes sides.
+    is_heart = np.arange(2) == votes.argmax()
+    overlap = (share - np.vecdot(hearts, hearts) / energy) / np.maximum(share * (1 - share), 1e-6)
+    moved = _ramp(np.abs(is_heart - share), IMPURE) * _ramp(overlap, DECISIVE) * _ramp(entanglement, LEAKY)
+    heart = (is_heart * (1 - moved)) @ sources + moved @ hearts
+    return np.asarray(guess + trust * (heart - guess), np.float32)
+
+
+def _ramp(value: Array | float, span: tuple[float, float]) -> Array:
+    return np.asarray(np.clip((value - span[0]) / (span[1] - span[0]), 0, 1))
+
+
+def _entanglement(sources: Array) -> float:
+    """From 0 to 1: the sources' correlation within patches of 0.2 s by 60 Hz. One sound cut in two scores high."""
+    first, second = stft(sources, 256, 128)
+    frames = len(first) // 6 * 6
+    products = np.stack([(first * second.conj()).real, power(first), power(second)])
+    shared, *own = products[:, :frames, :128].reshape(3, -1, 6, 32, 4).sum(axis=(2, 4), dtype=np.float64)
+    weights = (own[0] * own[1]) ** 0.25 + 1e-20
+    return float(np.sum(np.abs(shared) / weights) / weights.sum())
