@@ -127,9 +127,11 @@ def _ffmpeg(path: Path, stack: ExitStack) -> Stream:
                         at += converted.samples
         except (av.FFmpegError, ValueError):
             raise CutOff from None
-        short = max(reached_s, at / rate) < (stated_s or 0) - CODEC_PADDING / rate
+        mp3 = track.container.format.name == "mp3"
+        slack = track.codec_context.frame_size if mp3 else CODEC_PADDING  # some encoders count the header's frame
+        short = max(reached_s, at / rate) < (stated_s or 0) - slack / rate
         # An MP3 file that states no length has frames of one size, give or take a byte.
-        half_a_frame = not stated_s and track.container.format.name == "mp3" and size < smallest - 1
+        half_a_frame = mp3 and not stated_s and size < smallest - 1
         if short or half_a_frame or logged("ended prematurely"):
             raise CutOff
 
@@ -157,4 +159,6 @@ def _demuxed_seconds(track: Any) -> float:
 
 
 def _end_s(packet: Any) -> float:
-    return float(((packet.pts or 0) + (packet.duration or 0)) * packet.stream.time_base)
+    """Where a packet ends, counted from its track's start."""
+    ticks = (packet.pts or 0) + (packet.duration or 0) - (packet.stream.start_time or 0)
+    return float(ticks * packet.stream.time_base)

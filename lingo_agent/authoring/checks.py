@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -125,7 +125,7 @@ class _Examined:
     def awkward_recordings(self) -> None:
         for name, how in AWKWARD.items():
             with suppress(LingoError):
-                self._answer(Trial.of(**{"channels": self.channels} | how), f"on {name}")
+                self._answer(partial(Trial.of, channels=self.channels)(**how), f"on {name}")
 
     def bounds(self) -> None:
         for name, value in _bounds(self.tool):

@@ -24,8 +24,8 @@ def on_cluster(setup: Setup, tasks: Sequence[Task], scheduler: str) -> Generator
         raise LingoError("a scheduler needs Dask: pip install 'lingo-agent[dask]'") from None
     try:
         client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise LingoError(f"no Dask scheduler answers at {scheduler}; check the address ({one_line(error)})") from None
+    except (OSError, ValueError) as fault:
+        raise LingoError(f"no Dask scheduler answers at {scheduler}; check the address ({one_line(fault)})") from None
     with client:
         waiting, running, finished = iter(tasks), {}, as_completed(loop=client.loop)
 

@@ -23,7 +23,7 @@ def entries(paths: Sequence[str]) -> list[Entry]:
     found: list[Entry] = []
     for given in dict.fromkeys(paths):
         path = Path(given)
-        if path.is_dir():
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long or out of reach)
             inside = [Entry(str(file), file) for file in _audio_under(path)]
             if not inside:
                 log.warning("%s holds no audio file", given)

@@ -84,4 +84,4 @@ def _with_full_paths(settings: Settings) -> dict[str, Any]:
 
 def _full(path: Path) -> Path:
     """Links to folders are followed. A link to a file keeps its name, which is the one that the user knows."""
-    return path.resolve() if path.is_dir() else path.absolute().parent.resolve() / path.name
+    return Path(os.path.realpath(path.parent), path.name)

@@ -64,7 +64,7 @@ def work(agent: Agent, setup: Setup, task: Task) -> str | None:
         try:
             # Results of audio that has since been replaced would mislead, even if the new audio fails.
             if made_from["content"] not in ("", Ledger.of(task.folder).made_from.get("content")):
-                withdraw(task.folder)
+                withdraw(task.folder, NAMES)
             save(agent.run(task.recording), task.folder, made_from)
         except FolderFull:
             raise

@@ -1,6 +1,7 @@
 """Separate heart and lung sounds in chest recordings, and explain what is heard."""
 
 import argparse
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -35,6 +36,8 @@ class Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return the exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's or a summary's letters
     args = _parser().parse_args(arguments)
     log, handler = logging.getLogger("lingo_agent"), logging.StreamHandler(sys.stderr)
     log.setLevel(logging.INFO)

@@ -50,7 +50,7 @@ def to_json(value: object, indent: int | None = None) -> str:
 
 def _float_wav(signal: Array, rate: int) -> Content:
     """libsndfile would stamp the time into the header, and equal runs would give unequal files."""
-    data = memoryview(np.ascontiguousarray(signal, "<f4")).cast("B")
+    data = np.ascontiguousarray(signal, "<f4").data.cast("B")
     return [
         struct.pack("<4sI4s", b"RIFF", 50 + len(data), b"WAVE"),
         struct.pack("<4sIHHIIHHH", b"fmt ", 18, 3, 1, rate, 4 * rate, 4, 32, 0),

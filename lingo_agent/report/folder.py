@@ -9,7 +9,7 @@ import itertools
 import json
 import logging
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -94,11 +94,11 @@ def write(
                     file.unlink()
 
 
-def withdraw(folder: Path) -> None:
-    """Delete the files that were written here and not edited since, in the reverse of their order."""
+def withdraw(folder: Path, names: Sequence[str]) -> None:
+    """Delete the named files, last first, if they were written here and not edited since."""
     ledger = Ledger.of(folder)
     with _explained(folder):
-        for name in reversed(ledger.hashes):
+        for name in reversed(names):
             if ledger.holds(folder / name):
                 (folder / name).unlink()
 
