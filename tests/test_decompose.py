@@ -52,6 +52,13 @@ def test_reassignment_finds_a_tone_and_a_click_between_grid_lines():
     assert np.median(click.seconds[click.energy > 0.3]) == pytest.approx(3333 / RATE, abs=1e-4)
 
 
+def test_the_cycles_of_a_very_low_note_are_not_onsets():
+    time = np.arange(3 * RATE) / RATE
+    pulses = sum(np.cos(2 * np.pi * 22 * n * time) / np.sqrt(n) for n in range(1, 30)) * np.exp(-2 * (time % 1))
+    _, seconds, energy, note = decompose(pulses, RATE, 1).points
+    assert [len(set(note[(abs(seconds - middle) < 0.4) & (energy > 0.05)])) for middle in (0.5, 1.5, 2.5)] == [1, 1, 1]
+
+
 def test_channels_in_opposite_phase_do_not_cancel():
     truths = tones()[..., None] * (1, -1)
     assert worst_snr_db(truths, decompose(truths.sum(axis=0), RATE).sources) > 20

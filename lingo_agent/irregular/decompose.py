@@ -13,7 +13,7 @@ from lingo_agent.irregular.onsets import onsets
 from lingo_agent.irregular.options import Options
 from lingo_agent.irregular.pieces import pieces
 from lingo_agent.irregular.points import nmf_points
-from lingo_agent.irregular.scales import Scales
+from lingo_agent.irregular.scales import Scales, lowest_strong_hz
 from lingo_agent.irregular.transforms import TRANSFORMS
 from lingo_agent.recording import as_channels, check_size
 
@@ -28,9 +28,10 @@ def decompose(
     chosen = Options.of(components=components, transform=transform, seed=seed, **options)
     sound, offset, peak = _normalised(as_channels(audio), rate, chosen.components)
     rate = int(rate)
-    scales = Scales.of(sound, rate, chosen)
+    low_hz = lowest_strong_hz(sound, rate)
+    scales = Scales.of(low_hz, chosen)
     analyser = TRANSFORMS[chosen.transform](rate, scales.window_s)
-    cuts = onsets(sound, rate) if chosen.onsets else np.empty(0, int)
+    cuts = onsets(sound, rate, low_hz) if chosen.onsets else np.empty(0, int)
     analyses = [analyse(sound, rate, piece, analyser) for piece in pieces(sound.shape[1], rate, cuts)]
     hz, seconds, energy, note = map(np.concatenate, zip(*(analysis.points for analysis in analyses), strict=True))
     coordinates = scales.coordinates(hz, seconds, note)

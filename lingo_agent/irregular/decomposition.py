@@ -15,9 +15,10 @@ from lingo_agent.irregular.scales import Scales
 
 @dataclass(frozen=True, eq=False)
 class Decomposition:
-    """`sources` is (components, samples), or (components, samples, channels); they sum to the input, lowest first.
+    """`sources` is (components, samples), or (components, samples, channels), and sums to the input.
 
-    `shares` is (points, components). `scales` are the window and the kernel widths that were used.
+    Components are in order of mean frequency. `shares` is (points, components).
+    `scales` are the window and the kernel widths that were used.
     """
 
     sources: Array

@@ -25,8 +25,8 @@ class Scales:
     sigma_s: float
 
     @classmethod
-    def of(cls, audio: Array, rate: int, options: Options) -> "Scales":
-        window_s = options.window_s or min(max(CYCLES / _low_hz(audio, rate), SHORTEST_WINDOW_S), LONGEST_WINDOW_S)
+    def of(cls, low_hz: float, options: Options) -> "Scales":
+        window_s = options.window_s or min(max(CYCLES / low_hz, SHORTEST_WINDOW_S), LONGEST_WINDOW_S)
         return cls(window_s, options.sigma_hz or 0.5 / window_s, options.sigma_cents, options.sigma_s or window_s)
 
     def coordinates(self, hz: Array, seconds: Array, note: Array) -> Array:
@@ -36,7 +36,7 @@ class Scales:
         return np.stack([frequency, seconds / self.sigma_s + NOTE_GAP * note], axis=1)
 
 
-def _low_hz(audio: Array, rate: int) -> float:
+def lowest_strong_hz(audio: Array, rate: int) -> float:
     """From the summed spectra of half-overlapping seconds, whose bins are 1 Hz apart."""
     spectrum, taper = np.zeros(rate // 2 + 1), hann(rate)
     for start in range(0, audio.shape[1], rate // 2):
