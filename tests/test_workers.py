@@ -43,6 +43,7 @@ def statuses():
 
 def test_results_do_not_depend_on_jobs():
     files = [record(f"{seed}.wav", seed=seed) for seed in range(3)]
+    Path("signal.py").write_text("raise SystemExit")  # workers must not import from the current folder
     assert run(*files, "--rounds", 2, "--jobs", 2, "--out", "two") == 0
     assert run(files[2], "--rounds", 2, "--out", "one") == 0
     for file in Path("one/2").iterdir():
@@ -75,6 +76,12 @@ def test_the_same_command_finishes_after_ctrl_c_or_a_kill(hanging, interrupt):
     first = Path("out/a/report.json").stat().st_mtime_ns
     assert run(*hanging) == 0
     assert statuses() == ["ok", "ok"] and Path("out/a/report.json").stat().st_mtime_ns == first
+
+
+def test_a_malformed_scheduler_address_is_named(capsys):
+    pytest.importorskip("distributed", reason="needs the dask extra")
+    assert run(record("a.wav"), "--scheduler", "nonsense://") == 1
+    assert "check the address" in capsys.readouterr().err
 
 
 def test_dask_finishes_when_a_worker_is_killed(hanging):

@@ -20,9 +20,11 @@ def on_cluster(setup: Setup, tasks: Sequence[Task], scheduler: str) -> Generator
     """Outcomes as they come. The scheduler gives a dead worker's tasks to another."""
     try:
         from distributed import Client, KilledWorker, as_completed
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise LingoError("a scheduler needs Dask: pip install 'lingo-agent[dask]'") from None
     try:
+        get_address_host_port(scheduler)  # a client with a malformed address hangs as it closes
         client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as fault:
         raise LingoError(f"no Dask scheduler answers at {scheduler}; check the address ({one_line(fault)})") from None

@@ -10,6 +10,7 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
+from lingo_agent.batch.environment import variables
 from lingo_agent.batch.work import DIED, Outcome, Setup, Task, work
 from lingo_agent.errors import LingoError
 
@@ -67,7 +68,9 @@ class _Worker:
         # The worker inherits this, so Ctrl-C reaches only the command, which ends its workers.
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
-            self.process.start()
+            # Python would import a user's signal.py from the current folder as it starts.
+            with variables(PYTHONSAFEPATH="1"):
+                self.process.start()
         finally:
             signal.signal(signal.SIGINT, handler)
         theirs.close()

@@ -1,6 +1,5 @@
 """What is done for one recording, here or in a worker."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from threadpoolctl import threadpool_limits
 
 from lingo_agent.agent import Agent
+from lingo_agent.batch.environment import variables
 from lingo_agent.batch.fingerprint import fingerprint
 from lingo_agent.errors import LingoError, one_line
 from lingo_agent.report.files import LABELS, NAMES, save
@@ -80,12 +80,6 @@ def _one_thread(agent: Agent) -> Iterator[None]:
     A language model in this process keeps its threads, for the same reason with any number of jobs.
     """
     names = ["OPENBLAS_NUM_THREADS"] + ([] if agent.model and not agent.settings.llm_url else ["OMP_NUM_THREADS"])
-    before = {name: os.environ[name] for name in names if name in os.environ}
-    os.environ.update(dict.fromkeys(names, "1"))  # for libraries that are not loaded yet
-    try:
-        with threadpool_limits(1, "blas"):
-            yield
-    finally:
-        for name in names:
-            del os.environ[name]
-        os.environ.update(before)
+    # The variables reach libraries that are not loaded yet.
+    with variables(**dict.fromkeys(names, "1")), threadpool_limits(1, "blas"):
+        yield

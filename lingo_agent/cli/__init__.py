@@ -3,6 +3,7 @@
 import argparse
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -45,6 +46,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.propagate = False  # some libraries give the root logger a handler, which would repeat each line
     try:
         return int(args.execute(args))
+    except BrokenPipeError:  # a reader such as `head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (LingoError, OSError, MemoryError) as error:
         print(f"lingo-agent: {one_line(error)}", file=sys.stderr)
         return 1
