@@ -23,7 +23,7 @@ def answer(finding: Finding) -> str:
         return "Withheld"
     if isinstance(finding.value, bool):
         return "Detected" if finding.value else "Not detected"
-    return number(finding.value)
+    return number(finding.value).replace("_", " ")
 
 
 def clock(seconds: float) -> str:
