@@ -41,6 +41,16 @@ def blurred(values: Array, axis: int, passes: int = 1) -> Array:
     return np.moveaxis(values, 0, axis)
 
 
+def local_mean(energy: Array) -> Array:
+    """Averaged with the neighbouring bins and frames."""
+    return blurred(blurred(energy, -2), -1)
+
+
+def recorded_bins(recording: Recording, window: int) -> int:
+    """How many bins of a spectrum at 4 kHz lie below half of the recording's own rate."""
+    return int(min(1, recording.rate / RATE) * window / 2)
+
+
 def related(signals: Array) -> Array:
     """The first of (channels, samples), and those that hear what it hears, each scaled to its level."""
     spectrum = stft(signals, RELATED_WINDOW, RELATED_WINDOW // 2)

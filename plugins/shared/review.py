@@ -21,11 +21,11 @@ IMPURE = (0.002, 0.01)  # the share of a source that the prior gives to the othe
 DECISIVE = (0.5, 0.25)  # the overlap of the prior's two parts: 0 if it splits by events, 1 if it only scales
 
 
-def reviewed_heart(sources: Array, guess: Array) -> Array:
-    """The heart among (2, samples) at 4 kHz, or the prior's `guess` from their sum if they are not heart and lung."""
+def review(sources: Array, guess: Array) -> tuple[Array, float]:
+    """The heart among (2, samples) at 4 kHz, and from 0 to 1 how far to trust it over the prior's `guess`."""
     energy, loudness = np.vecdot(sources, sources), envelope(sources, RATE)[0]
     if energy.min() <= FAINTEST * energy.sum() or (loudness.std(axis=1) < STEADIEST * loudness.mean(axis=1)).any():
-        return guess
+        return guess, 0
     hearts = np.stack([estimate_heart(source) for source in sources])
     share = np.vecdot(hearts, sources) / energy
     votes, guessed = share, sources @ guess / energy
@@ -38,8 +38,7 @@ def reviewed_heart(sources: Array, guess: Array) -> Array:
     is_heart = np.arange(2) == votes.argmax()
     overlap = (share - np.vecdot(hearts, hearts) / energy) / np.maximum(share * (1 - share), 1e-6)
     moved = _ramp(np.abs(is_heart - share), IMPURE) * _ramp(overlap, DECISIVE) * _ramp(entanglement, LEAKY)
-    heart = (is_heart * (1 - moved)) @ sources + moved @ hearts
-    return np.asarray(guess + trust * (heart - guess), np.float32)
+    return (is_heart * (1 - moved)) @ sources + moved @ hearts, float(trust)
 
 
 def _ramp(value: Array | float, span: tuple[float, float]) -> Array:

@@ -10,17 +10,18 @@ from pydantic import BaseModel, Field
 
 from lingo_agent import Recording, Separation, Solver, Suggestion, hookimpl
 from lingo_agent.dsp import Array, power
-from lingo_agent_plugins.shared.channels import blurred, excerpt, related, spectra, waveform
+from lingo_agent_plugins.shared.channels import excerpt, local_mean, related, spectra, waveform
 from lingo_agent_plugins.shared.posterior import Posterior
 from lingo_agent_plugins.shared.prior_features import RATE
 from lingo_agent_plugins.shared.spatial import separate_by_direction
+from lingo_agent_plugins.shared.variance import LowRankVariance
 
 WINDOW, HOP = 256, 128
 PIECE = 30 * RATE
 FIRST_ITERATIONS = 6  # with local averages for variances, so that the NMF starts on sources and not on mixtures
 LOCAL_SHARE = 0.3  # of the variances: what a low rank misses, such as a crackle
 NOISE_MARGIN = 100  # in power; bins nearer to the sensor noise than this would pull the matrix toward it
-GAINS_ONLY_BELOW = 0.01  # of `_Mixture.crosstalk`
+GAINS_ONLY_BELOW = 1.25  # of `_Mixture.crosstalk`, where chance gives about 0.7
 SYMMETRIC = np.array([[0, 1], [1, 2]])
 
 
@@ -32,28 +33,18 @@ class Parameters(BaseModel, extra="forbid", frozen=True):
 
 def solve(recording: Recording, parameters: Parameters, rng: Generator) -> Separation:
     """For two or more channels that differ in their gains only: demixing with an NMF model of each source."""
-    return separate_by_direction(recording, lambda signals, guess: _sources(signals, parameters, rng), PIECE)
+    return separate_by_direction(
+        recording, lambda signals, guess: _sources(signals, parameters, rng), PIECE, denoise=min(parameters.denoise, 1)
+    )
 
 
 def _sources(signals: Array, parameters: Parameters, rng: Generator) -> Array:
     mixture = _Mixture(signals)
-    _, bins, frames = mixture.spectrum.shape
-    shapes = rng.uniform(0.5, 1, (2, bins, parameters.rank)).astype(np.float32)
-    gains = rng.uniform(0.5, 1, (2, parameters.rank, frames)).astype(np.float32)
-    shapes *= mixture.energy().mean(axis=2, keepdims=True) / parameters.rank
+    model = LowRankVariance(mixture.energy(), parameters.rank, rng)
     for _ in range(parameters.iterations):
         energy = mixture.energy()
-        for _ in range(3):  # the Itakura-Saito divergence is not among the alpha divergences of `refine`
-            inverse = 1 / (shapes @ gains)
-            gains *= shapes.mT @ (energy * inverse * inverse) / (shapes.mT @ inverse)
-            inverse = 1 / (shapes @ gains)
-            shapes *= (energy * inverse * inverse) @ gains.mT / (inverse @ gains.mT)
-        mixture.update((1 - LOCAL_SHARE) * shapes @ gains + LOCAL_SHARE * _local(energy))
+        mixture.update((1 - LOCAL_SHARE) * model.follow(energy) + LOCAL_SHARE * local_mean(energy))
     return waveform(mixture.images(parameters.denoise), signals.shape[1], HOP)
-
-
-def _local(energy: Array) -> Array:
-    return blurred(blurred(energy, 1), 2)
 
 
 def _terms(first: Array, second: Array) -> Array:
@@ -74,8 +65,11 @@ class _Mixture:
         self.by_bin = self.products.mean(axis=2)
         self.hiss = float(np.median(self.by_bin[0])) + 1e-7  # no sensor noise can be louder
         self.demixing = np.diag((strengths[-2:] + 1e-9) ** -0.5)
-        for _ in range(FIRST_ITERATIONS):
-            self.update(_local(self.energy()))
+        self.noise = self.hiss
+        for iteration in range(FIRST_ITERATIONS):
+            self.update(local_mean(self.energy()))
+            if iteration >= FIRST_ITERATIONS // 2:  # or rough outputs would pass the noise off as a source
+                self.noise = self._common_noise()
 
     def sources(self) -> Array:
         return np.tensordot(self.demixing, self.spectrum, 1)
@@ -83,7 +77,7 @@ class _Mixture:
     def energy(self) -> Array:
         """(2, bins, frames) of each source, with a floor under it."""
         energy = np.tensordot(_terms(self.demixing, self.demixing), self.products, 1)
-        floor = (self.hiss + NOISE_MARGIN * self.noise()) * np.vecdot(self.demixing, self.demixing)
+        floor = (self.hiss + NOISE_MARGIN * self.noise) * np.vecdot(self.demixing, self.demixing)
         return np.asarray(energy + floor[:, None, None], np.float32)
 
     def update(self, variance: Array) -> None:
@@ -95,7 +89,7 @@ class _Mixture:
         levels = _terms(rows, rows) @ self.by_bin.mean(axis=1) + 1e-7 * np.vecdot(rows, rows)
         self.demixing = rows / np.sqrt(levels)[:, None]
 
-    def noise(self) -> float:
+    def _common_noise(self) -> float:
         """The variance of sensor noise in a bin. Unlike the sources' own hiss, it is common to both outputs."""
         first, second = self.demixing
         common, overlap = np.median(_terms(first, second) @ self.by_bin), first @ second
@@ -105,19 +99,19 @@ class _Mixture:
     def images(self, denoise: float) -> Array:
         """Each source as the first channel hears it."""
         mixing, energy = np.linalg.inv(self.demixing), power(self.sources())
-        noise = np.eye(2) * (denoise * self.noise() + 1e-10)
+        noise = np.eye(2) * (denoise * self.noise + 1e-10)
         for _ in range(3):
-            known = Posterior.of(self.spectrum.swapaxes(0, 1), mixing[None], noise, _local(energy) + 1e-8)
+            known = Posterior.of(self.spectrum.swapaxes(0, 1), mixing[None], noise, local_mean(energy) + 1e-8)
             energy = known.energy()
         return np.asarray((self.to_first_channel @ mixing)[:, None, None] * known.mean)
 
     def crosstalk(self) -> float:
-        """The outputs' coherence beyond chance and noise, over frequency. Delays and filtering leave some."""
-        (first, second), variance = self.sources(), _local(self.energy())
-        common = first * second.conj() - self.noise() * (self.demixing[0] @ self.demixing[1])
+        """How far the outputs' coherence in each band exceeds chance. Delays and filtering leave some."""
+        (first, second), variance = self.sources(), local_mean(self.energy())
+        common = first * second.conj() - self.noise * (self.demixing[0] @ self.demixing[1])
         common /= np.sqrt(variance[0]) * np.sqrt(variance[1])
-        coherence = power(common.mean(axis=1)) - power(common).mean(axis=1) / common.shape[1]
-        return float(np.average(coherence, weights=np.prod(variance.mean(axis=2) ** 0.25, axis=0)))
+        surprise = np.log1p(power(common.sum(axis=1)) / (power(common).sum(axis=1) + 1e-20))
+        return float(np.average(surprise, weights=np.prod(variance.mean(axis=2) ** 0.25, axis=0)))
 
 
 def suits(recording: Recording) -> float:
