@@ -112,7 +112,7 @@ def test_the_paper_is_reproduced_through_the_loop(bench, monkeypatch, tmp_path):
     for name, values in {"ALPHAS": (0.5,), "LAYERS": (1, 2), "WEIGHTS": (0, 0.01), "MOST_CHANNELS": 3}.items():
         monkeypatch.setattr(paper, name, values)
     tables = bench("paper", *SMALL, "--rounds", 1)
-    assert [len(tables[f"paper-{name}"]) for name in ("table1", "fig3", "fig4", "table2")] == [4, 2, 2, 8]
+    assert [len(tables[f"paper-{name}"]) for name in ("table1-details", "fig3", "fig4", "table2")] == [4, 2, 2, 8]
     without, with_penalty = (float(row["heart dB"]) for row in tables["paper-fig3"])
     assert with_penalty > without + 15
     assert max(tables["paper-table2"], key=lambda row: float(row["SDR"]))["solver"] == "lingo"

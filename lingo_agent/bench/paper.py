@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 from lingo_agent.agent import Agent
 from lingo_agent.bench.estimates import mean
 from lingo_agent.bench.mixtures import MIXERS, MOST_CHANNELS, Case, Mixer, cases, gains
-from lingo_agent.bench.output import Row, Section
+from lingo_agent.bench.output import Estimate, Row, Section
 from lingo_agent.bench.plan import Plan
 from lingo_agent.bench.plots import chart, sounds
 from lingo_agent.bench.solvers import separated
@@ -32,13 +33,19 @@ def run(agent: Agent, plan: Plan) -> list[Section]:
 
 def table1(agent: Agent, plan: Plan) -> Section:
     rows: list[Row] = []
-    for method in LAYERED:
-        for alpha in ALPHAS:
-            for layers in LAYERS:
-                values = {"alpha": alpha, "layers": layers}
-                pins = {f"{organ}_{name}": value for organ in ORGANS for name, value in values.items()}
-                rows.append({"solver": method, **values, **_snr(agent, plan, method, pins)})
-    return Section("paper-table1", "Table 1: alpha by layers", _note("SNR", agent, plan), rows)
+    details: list[Row] = []
+    for method, alpha in product(LAYERED, ALPHAS):
+        rows.append(row := {"solver": method, "alpha": f"{alpha:g}"})
+        for layers in LAYERS:
+            values = {"alpha": alpha, "layers": layers}
+            pins = {f"{organ}_{name}": value for organ in ORGANS for name, value in values.items()}
+            means = _snr(agent, plan, method, pins)
+            details.append({"solver": method, **values, **means})
+            row[f"{layers} deep"] = " / ".join(
+                f"{cell.value:.1f}" for cell in means.values() if isinstance(cell, Estimate)
+            )
+    note = f"{_note('SNR', agent, plan)} Cells are heart / lung; their intervals are in the details file."
+    return Section("paper-table1", "Table 1: alpha by layers", note, rows, details)
 
 
 def fig3(agent: Agent, plan: Plan) -> Section:

@@ -98,4 +98,5 @@ def _summary(trials: list[Trial]) -> Row:
         "lung dB": mean(trial.lung_db for trial in scored),
         "swapped": sum(trial.swapped for trial in trials),
         "seconds": fmean(times) if times else None,
-    } | ({"failed": len(errors), "first error": errors[0]} if errors else {})
+        **({"failed": len(errors), "first error": errors[0]} if errors else {}),
+    }

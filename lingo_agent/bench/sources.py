@@ -51,7 +51,7 @@ def in_split(listed: list[Entry], split: str, table: Path) -> list[Entry]:
 def _simulated(plan: Plan, seed: int) -> Iterator[tuple[str, Array, Array]]:
     rng = np.random.default_rng(seed)
     for number, heart, lung in zip(range(plan.count), cycle(HEARTS), cycle(LUNGS)):
-        rates = {"heart_rate": rng.uniform(55, 140), "breathing_rate": rng.uniform(12, 30)}
+        rates: dict[str, Any] = {"heart_rate": rng.uniform(55, 140), "breathing_rate": rng.uniform(12, 30)}
         chest = simulate(plan.seconds, **rates | heart | lung, seed=int(rng.integers(2**32)))
         yield f"simulation {number + 1}", chest.heart, chest.lung
 
@@ -89,7 +89,7 @@ def _files(folder: Path, split: str | None) -> list[Path]:
 
 def _sound(file: Path) -> Array:
     with naming(str(file)):
-        return Recording.of(*load(file)).working(RATE)[0].astype(np.float64)
+        return np.asarray(Recording.of(*load(file)).working(RATE)[0], np.float64)
 
 
 def _middle(sound: Array, length: int, file: Path) -> Array:

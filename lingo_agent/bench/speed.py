@@ -43,7 +43,8 @@ def run(agent: Agent, plan: Plan) -> list[Section]:
         raise LingoError("findings and the report have no command of their own; time them through python")
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as folder:
-        lengths, files = sorted(set(plan.lengths)), {}
+        lengths = sorted(set(plan.lengths))
+        files: dict[tuple[float, int], Path] = {}
         for seconds, channels in product({WARM_UP_S, *lengths}, {part.channels for part, _ in jobs}):
             files[seconds, channels] = file = Path(folder, f"{len(files)}.wav")
             _fresh(write_audio, file, seconds, channels, agent.settings.seed)

@@ -41,8 +41,16 @@ class Trace:
 
     def details(self) -> list[Row]:
         return [
-            {"mixture": self.mixture, "call": call, "proposed_by": step.proposed_by, "solver": step.solver}
-            | {"parameters": str(step.parameters), "blind_score": step.score, "true_db": true, "stopped": self.stopped}
+            {
+                "mixture": self.mixture,
+                "call": call,
+                "proposed_by": step.proposed_by,
+                "solver": step.solver,
+                "parameters": str(step.parameters),
+                "blind_score": step.score,
+                "true_db": true,
+                "stopped": self.stopped,
+            }
             for call, (step, true) in enumerate(zip(self.steps, self.true_db, strict=True), 1)
         ]
 

@@ -140,7 +140,8 @@ class _Block:
     """Some columns of the matrix and of H, each contiguous."""
 
     def __init__(self, matrix: Array, H: Array, dtype: type) -> None:
-        self.matrix, self.H = (np.ascontiguousarray(np.maximum(part, FLOOR), dtype) for part in (matrix, H))
+        self.matrix: Array = np.ascontiguousarray(np.maximum(matrix, FLOOR), dtype)
+        self.H: Array = np.ascontiguousarray(np.maximum(H, FLOOR), dtype)
 
     def ratios(self, W: Array, alpha: float, scratch: Array) -> Array:
         """(matrix / WH) ** alpha, in `scratch`."""

@@ -29,12 +29,12 @@ def _scores(truth: Array, estimates: Array) -> Array:
     """(measures, parts). mir_eval refuses a silent estimate, which here gets the lowest score."""
     from mir_eval.separation import bss_eval_sources
 
-    sounding = estimates.any(axis=1)
-    estimates = np.where(sounding[:, None], estimates, truth)
+    sounding = estimates.any(axis=1, keepdims=True)
+    estimates = np.where(sounding, estimates, truth)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)  # of its removal in 0.9, below which it is pinned
         scores = bss_eval_sources(truth.astype(np.float64), estimates.astype(np.float64), compute_permutation=False)
-    return np.where(sounding, np.clip(scores[:3], -LIMIT_DB, LIMIT_DB), -LIMIT_DB)
+    return np.where(sounding.T, np.clip(scores[:3], -LIMIT_DB, LIMIT_DB), -LIMIT_DB)
 
 
 @hookimpl
