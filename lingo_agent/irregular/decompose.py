@@ -50,7 +50,7 @@ def decompose(
 
 def _normalised(audio: Array, rate: float, components: int) -> tuple[Array, Array, float]:
     """(channels, samples) with no offset and a peak of one, the offsets (channels, 1), and the peak."""
-    check_size(*audio.shape, rate)
+    check_size(len(audio), audio.shape[1], rate)
     if not audio.size or len(audio) < SHORTEST_S * rate:
         raise LingoError(f"the sound lasts {len(audio) / rate:.3f} s; give at least {SHORTEST_S} s")
     if components * audio.size > MOST_OUTPUT:

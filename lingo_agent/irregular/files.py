@@ -10,7 +10,7 @@ from scipy.io import wavfile
 from lingo_agent.dsp.spectra import Array
 from lingo_agent.irregular.decomposition import Decomposition
 from lingo_agent.irregular.picture import picture
-from lingo_agent.report.folder import Ledger, write
+from lingo_agent.report.folder import Content, Ledger, write
 
 PICTURE, TABLE = "points.png", "points.csv"
 ROWS_AT_ONCE = 10_000
@@ -22,7 +22,7 @@ def names(components: int) -> list[str]:
 
 def save(decomposition: Decomposition, folder: Path, inputs: list[Path]) -> Path:
     """Write every file of `names`, and return the folder."""
-    sounds = [_wav(source, decomposition.rate) for source in decomposition.sources]
+    sounds: list[Content] = [_wav(source, decomposition.rate) for source in decomposition.sources]
     files = dict(zip(names(len(sounds)), [*sounds, _png(decomposition), _table(decomposition)], strict=True))
     write(folder, files, inputs)
     # Spare components of an earlier run would pass for parts of this one.

@@ -72,4 +72,4 @@ def _nodes(values: Array, width: float) -> tuple[Array, Array, Array]:
     cell = (cell + np.ceil(first) + np.cumsum(afresh)).astype(np.int64)
     position = np.sort(np.concatenate([cell, cell[fraction > 0] + 1, cell[-1:] + 1]), kind="stable")
     position = position[np.diff(position, prepend=-1) > 0]
-    return position, np.searchsorted(position, cell)[which], fraction[which]
+    return position, np.take(np.searchsorted(position, cell), which), fraction[which]

@@ -29,7 +29,7 @@ def onsets(audio: Array, rate: int, low_hz: float) -> Array:
     peaks: list[int] = []  # the first of each burst: a plucked note begins before its loudest click
     for peak in np.flatnonzero((rise > needed) & (rise == ndimage.maximum_filter1d(rise, 2 * lag + 1))) + lag:
         if not peaks or peak - peaks[-1] > apart:
-            peaks.append(peak)
+            peaks.append(int(peak))
     return np.array([_lull(audio, peak * hop, hop) for peak in peaks], int)
 
 
@@ -45,7 +45,7 @@ def _band_powers(audio: Array, hop: int) -> Array:
 
 
 def _lull(audio: Array, near: int, hop: int) -> int:
-    """The quietest moment from four hops before a rise to two after it, where a cut disturbs least."""
-    first = max(near - 5 * hop, 0)
+    """The quietest moment from five hops before a rise to two after it, where a cut disturbs least."""
+    first = max(near - 6 * hop, 0)
     total = np.cumsum((audio[:, first : near + 3 * hop] ** 2).sum(axis=0), dtype=np.float64)
     return first + hop + int((total[2 * hop :] - total[: -2 * hop]).argmin())

@@ -16,7 +16,7 @@ from lingo_agent.irregular.updates import factorise
 CELL = 3  # nodes; points this close on every axis are searched as one
 MOST_POINTS = 8000
 SLICES_A_COMPONENT = 16
-MOVES = 21
+MOVES_A_COMPONENT, MOST_MOVES = 5, 60
 ITERATIONS = 15  # after each move
 TINY = 1e-300
 FAINT = 1e-3  # every component starts with this much of everything, or it could never learn it
@@ -84,7 +84,7 @@ def _search(places: Array, slices: Array, energy: Array, rank: int, rng: Generat
     best = fitted(np.ones((len(energy), 1)), 1)
     for _ in range(rank - 1):
         best = grown(best)
-    for move in range(MOVES if rank > 1 else 0):
+    for move in range(min(MOVES_A_COMPONENT * rank, MOST_MOVES) if rank > 1 else 0):
         trial = grown(fitted(np.delete(best.shares, move % rank, axis=1), ITERATIONS // 3))
         if trial.likelihood > best.likelihood:
             best = trial._replace(shares=trial.shares[:, np.insert(np.arange(rank - 1), move % rank, rank - 1)])
