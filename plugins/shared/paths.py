@@ -14,6 +14,7 @@ from lingo_agent.dsp import Array, power
 from lingo_agent_plugins.shared.channels import blurred
 
 FIRST_ROUGHNESS, LEAST_ROUGHNESS = 1e-3, 1e-6
+ROUGH_BIAS = 4  # the information given is an underestimate, which would hide real roughness
 UNUSED_TAP = 1e-3  # of a filter's mean tap variance, so that a tap can come back
 
 
@@ -56,5 +57,5 @@ class PathPrior:
         used = blurred(filters[:, lags] ** 2, axis=1, passes=2)
         self.taps = used + UNUSED_TAP * used.mean(axis=1, keepdims=True) + 1e-9
         surprise = power(unexplained).sum() / (np.einsum("fmm->", information).real + 1e-12)
-        self.roughness = float(np.clip(self.roughness * surprise, LEAST_ROUGHNESS, 1))
+        self.roughness = float(np.clip(self.roughness * surprise * ROUGH_BIAS, LEAST_ROUGHNESS, 1))
         return np.asarray(response)

@@ -17,8 +17,9 @@ BOTH_ORGANS = (0.1, 0.9)  # the heart's share of a mixture
 # Each pair runs from where a sign counts for nothing to where it counts in full.
 CONTRAST = (0.15, 0.2)  # between the sources' votes for the heart
 LEAKY, ENTANGLED = (0.18, 0.24), (0.34, 0.42)  # of `_entanglement`, which is near 0.17 for independent sources
-IMPURE = (0.002, 0.01)  # the share of a source that the prior gives to the other organ
-DECISIVE = (0.5, 0.25)  # the overlap of the prior's two parts: 0 if it splits by events, 1 if it only scales
+IMPURE, MIXED = (0.002, 0.01), (0.2, 0.3)  # the share of a source that the prior gives to the other organ
+DECISIVE, BEYOND_DOUBT = (0.5, 0.25), (0.35, 0.25)  # overlap of the prior's parts: 0 if it splits, 1 if it scales
+PULSING = (0.45, 0.55)  # of `heart_likeness`: a sound from the heart's direction that keeps its beat is a murmur
 
 
 def review(sources: Array, guess: Array) -> tuple[Array, float]:
@@ -37,7 +38,10 @@ def review(sources: Array, guess: Array) -> tuple[Array, float]:
     # Where the prior clearly hears the other organ in a source, that sound changes sides.
     is_heart = np.arange(2) == votes.argmax()
     overlap = (share - np.vecdot(hearts, hearts) / energy) / np.maximum(share * (1 - share), 1e-6)
-    moved = _ramp(np.abs(is_heart - share), IMPURE) * _ramp(overlap, DECISIVE) * _ramp(entanglement, LEAKY)
+    foreign = np.abs(is_heart - share)
+    leaked = _ramp(foreign, IMPURE) * _ramp(overlap, DECISIVE) * _ramp(entanglement, LEAKY)
+    moved = np.maximum(leaked, _ramp(foreign, MIXED) * _ramp(overlap, BEYOND_DOUBT))
+    moved[is_heart] *= 1 - _ramp(heart_likeness((sources - hearts)[votes.argmax()], RATE), PULSING)
     return (is_heart * (1 - moved)) @ sources + moved @ hearts, float(trust)
 
 

@@ -23,13 +23,12 @@ from lingo_agent_plugins.solvers import demix
 WINDOW, HOP = 512, 128
 STEP = 0.9  # of a full Fisher step, since each source's path moves as if the other's stood still
 INDEPENDENT = 0.15  # the share of the frames' information that counts: they overlap, and their variances are guesses
-STIFFNESS = 1.0  # holds a path where it is in bins that say nothing
-DOUBT = 0.01  # the share of either organ that the prior may have given to the other
-FIRST_NOISE = 0.01  # of a channel's power, so that the first rough paths are not taken at their word
+STIFFNESS = 3.0  # holds a path where it is in bins that say nothing
+DOUBT = 0.02  # the share of either organ that the prior may have given to the other
+FIRST_NOISE = 0.03  # of a channel's power, so that the first rough paths are not taken at their word
 LEAST_NOISE = 1e-6  # of the first channel's mean power
-SHARED_NOISE = 0.5  # how far noise may be common to the channels, as a third source is
-SETTLING = 2  # passes that refine the variances alone, after the paths are fixed
-RANK, LOW_RANK_WEIGHT = 8, 0.3  # the rest of the weight is on the bins nearby
+SHARED_NOISE = 0.7  # how far noise may be common to the channels, as a third source is
+RANK, LOW_RANK_WEIGHT = 8, 0.4  # the rest of the weight is on the bins nearby
 SLACK = 0.3  # the noise in one bin may lie this far below the floor over all bins
 
 
@@ -56,10 +55,9 @@ def _sources(signals: Array, guess: Array, bins: int, parameters: Parameters, rn
     model = _Model(heard, guessed, bins, reach=round(parameters.delay_ms * RATE / 1000))
     variance = believed = model.variance(power(guessed) + DOUBT * power(guessed[::-1]))
     low_rank = LowRankVariance(variance, RANK, rng)
-    for iteration in range(parameters.iterations + SETTLING):
+    for iteration in range(parameters.iterations):
         sources = Posterior.of(heard, model.paths, model.noise, variance)
-        if iteration < parameters.iterations:
-            model.refit(sources, variance, with_noise=iteration > 0)
+        model.refit(sources, variance, with_noise=iteration > 0)
         variance = model.variance(sources.energy())
         variance *= (low_rank.follow(variance) / variance) ** LOW_RANK_WEIGHT
         variance *= (believed / variance) ** parameters.prior_weight
