@@ -19,7 +19,8 @@ CONTRAST = (0.15, 0.2)  # between the sources' votes for the heart
 LEAKY, ENTANGLED = (0.18, 0.24), (0.34, 0.42)  # of `_entanglement`, which is near 0.17 for independent sources
 IMPURE, MIXED = (0.002, 0.01), (0.2, 0.3)  # the share of a source that the prior gives to the other organ
 DECISIVE, BEYOND_DOUBT = (0.5, 0.25), (0.35, 0.25)  # overlap of the prior's parts: 0 if it splits, 1 if it scales
-PULSING = (0.45, 0.55)  # of `heart_likeness`: a sound from the heart's direction that keeps its beat is a murmur
+PULSING = (0.2, 0.3)  # of `heart_likeness`: a sound without it, such as a wheeze, never joins the heart
+MURMURING = (0.45, 0.55)  # and a sound with this much never leaves it
 
 
 def review(sources: Array, guess: Array) -> tuple[Array, float]:
@@ -41,7 +42,8 @@ def review(sources: Array, guess: Array) -> tuple[Array, float]:
     foreign = np.abs(is_heart - share)
     leaked = _ramp(foreign, IMPURE) * _ramp(overlap, DECISIVE) * _ramp(entanglement, LEAKY)
     moved = np.maximum(leaked, _ramp(foreign, MIXED) * _ramp(overlap, BEYOND_DOUBT))
-    moved[is_heart] *= 1 - _ramp(heart_likeness((sources - hearts)[votes.argmax()], RATE), PULSING)
+    moved[is_heart] *= 1 - _ramp(heart_likeness((sources - hearts)[votes.argmax()], RATE), MURMURING)
+    moved[~is_heart] *= _ramp(heart_likeness(hearts[votes.argmin()], RATE), PULSING)
     return (is_heart * (1 - moved)) @ sources + moved @ hearts, float(trust)
 
 
