@@ -122,6 +122,15 @@ def test_a_useless_channel_costs_nothing(solver, second):
 
 
 @either
+def test_a_room_microphone_does_not_pass_for_the_lung(solver):
+    truth = organs(lung_db=-4)
+    room = band_pass(np.random.default_rng(0).normal(0, 0.05, truth.shape[1]), RATE, 30, 500, 1)
+    room *= 1 + np.sin(np.arange(len(room)) / 900)
+    audio = np.stack([truth.sum(axis=0) + 0.3 * room, room], axis=1)
+    assert quality(separate(audio, RATE, solver), truth) > one_channel_quality(audio, truth) - 1
+
+
+@either
 def test_a_murmur_from_its_own_direction_stays_with_the_heart(solver):
     whole, thumps = (simulate(6, murmur=murmur).heart for murmur in ("systolic", None))
     thumps *= whole @ thumps / (thumps @ thumps)

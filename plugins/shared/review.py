@@ -11,14 +11,15 @@ from lingo_agent_plugins.shared.prior import estimate_heart
 from lingo_agent_plugins.shared.prior_features import RATE
 
 FAINTEST = 1e-3  # of the energy; less is no second source
+DOMINANT = 0.85  # of the energy
 STEADIEST = 0.15  # the envelope's relative spread: hiss has less, and an organ more
 BOTH_ORGANS = (0.1, 0.9)  # the heart's share of a mixture
 
 # Each pair runs from where a sign counts for nothing to where it counts in full.
 CONTRAST = (0.15, 0.2)  # between the sources' votes for the heart
-LEAKY, ENTANGLED = (0.18, 0.24), (0.34, 0.42)  # of `_entanglement`, which is near 0.17 for independent sources
-IMPURE, MIXED = (0.002, 0.01), (0.2, 0.3)  # the share of a source that the prior gives to the other organ
-DECISIVE, BEYOND_DOUBT = (0.5, 0.25), (0.35, 0.25)  # overlap of the prior's parts: 0 if it splits, 1 if it scales
+LEAKY, ENTANGLED = (0.18, 0.24), (0.36, 0.42)  # of `_entanglement`, which is near 0.17 for independent sources
+IMPURE, MIXED = (0.002, 0.01), (0.15, 0.22)  # the share of a source that the prior gives to the other organ
+DECISIVE, BEYOND_DOUBT = (0.5, 0.25), (0.45, 0.37)  # overlap of the prior's parts: 0 if it splits, 1 if it scales
 PULSING = (0.2, 0.3)  # of `heart_likeness`: a sound without it, such as a wheeze, never joins the heart
 MURMURING = (0.45, 0.55)  # and a sound with this much never leaves it
 
@@ -33,15 +34,17 @@ def review(sources: Array, guess: Array) -> tuple[Array, float]:
     votes, guessed = share, sources @ guess / energy
     if BOTH_ORGANS[0] < guessed @ energy / energy.sum() < BOTH_ORGANS[1]:  # so weaker signs may say which is which
         votes = share + guessed + [heart_likeness(source, RATE) for source in sources]
-    entanglement = _entanglement(sources)
-    trust = _ramp(np.ptp(votes), CONTRAST) * (1 - _ramp(entanglement, ENTANGLED))
+    is_heart = np.arange(2) == votes.argmax()
+
+    foreign, entanglement = np.abs(is_heart - share), _entanglement(sources)
+    overlap = (share - np.vecdot(hearts, hearts) / energy) / np.maximum(share * (1 - share), 1e-6)
+    mixed = _ramp(foreign, MIXED) * _ramp(overlap, BEYOND_DOUBT)
+    trust = _ramp(np.ptp(votes), CONTRAST)
+    trust *= 1 - _ramp(entanglement + min(foreign.sum(), 0.15) / 2, ENTANGLED)  # impure sources get less leeway
+    trust *= 1 - mixed @ (energy > DOMINANT * energy.sum())  # that source is the chest, and the other is the room
 
     # Where the prior clearly hears the other organ in a source, that sound changes sides.
-    is_heart = np.arange(2) == votes.argmax()
-    overlap = (share - np.vecdot(hearts, hearts) / energy) / np.maximum(share * (1 - share), 1e-6)
-    foreign = np.abs(is_heart - share)
-    leaked = _ramp(foreign, IMPURE) * _ramp(overlap, DECISIVE) * _ramp(entanglement, LEAKY)
-    moved = np.maximum(leaked, _ramp(foreign, MIXED) * _ramp(overlap, BEYOND_DOUBT))
+    moved = np.maximum(mixed, _ramp(foreign, IMPURE) * _ramp(overlap, DECISIVE) * _ramp(entanglement, LEAKY))
     moved[is_heart] *= 1 - _ramp(heart_likeness((sources - hearts)[votes.argmax()], RATE), MURMURING)
     moved[~is_heart] *= _ramp(heart_likeness(hearts[votes.argmin()], RATE), PULSING)
     return (is_heart * (1 - moved)) @ sources + moved @ hearts, float(trust)
