@@ -38,11 +38,16 @@ def equaliser(hz: Array, depth_db: float, rng: Generator) -> Array:
     return np.asarray(10 ** (np.interp(hz, knots, rng.uniform(-depth_db, depth_db, len(knots))) / 20))
 
 
-def excerpt(clip: Clip, samples: int, speed: float, depth_db: float, rng: Generator) -> tuple[Array, float, float]:
-    """A stretch of a clip, sped up and equalised, at unit level. Also where it began, in s, and its exact speed."""
+def excerpt(
+    clip: Clip, samples: int, speed: float, depth_db: float, rng: Generator, *, raw: bool = False
+) -> tuple[Array, float, float]:
+    """A stretch of a clip, sped up and equalised, at unit level. Also where it began, in s, and its exact speed.
+
+    Unless `raw`, it is chosen and filtered to hold as little as possible of anything but its own organ.
+    """
     needed = fft.next_fast_len(round(samples * speed), real=True)
     first, last = 0, len(clip.audio)
-    if clip.source == "circor" and rng.random() < 0.92:  # outside the marks there is often no heart to hear
+    if clip.source == "circor" and not raw and rng.random() < 0.92:  # outside the marks there is often no heart to hear
         first, last = int(clip.marks[0][0] * RATE), int(clip.marks[-1][1] * RATE)
     start = int(rng.integers(first, max(first + 1, last - needed)))
     start = max(0, min(start, len(clip.audio) - needed))
@@ -50,7 +55,7 @@ def excerpt(clip: Clip, samples: int, speed: float, depth_db: float, rng: Genera
     spectrum = fft.rfft(np.pad(piece, (0, needed - len(piece)), "reflect"))[: samples // 2 + 1]
     hz = np.arange(len(spectrum)) * RATE / samples
     gain = equaliser(hz, depth_db, rng)
-    if clip.source == "sprsound":  # these carry a heartbeat of their own, which must not be learned as lung
+    if clip.source == "sprsound" and not raw:  # these carry a heartbeat of their own, which must not be learned as lung
         gain *= band_gain(hz, 60 if rng.random() < 0.65 else rng.uniform(50, 120), order=6)
     elif clip.source == "circor" and rng.random() < 0.8:
         gain *= band_gain(hz, 20, order=6)

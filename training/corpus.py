@@ -13,9 +13,9 @@ from numpy.random import Generator
 
 from lingo_agent.dsp import Array, resample
 from lingo_agent.simulator import RATE, simulate
+from lingo_agent_plugins.shared.detector_features import STATES
 
 Mark = tuple[float, float, str]  # start s, end s, label
-HEART_STATES = ("S1", "systole", "S2", "diastole")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def circor(data: Path) -> list[Clip]:
     clips = []
     for path, audio, row in _rows(data / "circor"):
         table = np.loadtxt(path.with_suffix(".tsv"), ndmin=2)
-        marks = sorted((start, end, HEART_STATES[int(state) - 1]) for start, end, state in table if state > 0)
+        marks = sorted((start, end, STATES[int(state) - 1]) for start, end, state in table if state > 0)
         if marks:
             clips.append(Clip(audio, "circor", row["patient"], row, marks))
     return clips
@@ -84,8 +84,8 @@ def simulated(count: int, rng: Generator) -> tuple[list[Clip], list[Clip]]:
         )
         half = min(0.055, (case.beats[0, 1] - case.beats[0, 0]) / 4)
         edges = (case.beats[:, :, None] + [-half, half]).ravel()
-        marks = [(edges[i], edges[i + 1], HEART_STATES[i % 4]) for i in range(len(edges) - 1)]
-        labels = {"murmur": murmur or "", "extra": extra or "", "lung": sound or ""}
+        marks = [(edges[i], edges[i + 1], STATES[i % 4]) for i in range(len(edges) - 1)]
+        labels = {"heart": f"{murmur and f'{murmur} murmur'} {extra}", "lung": str(sound)}
         hearts.append(Clip((case.heart / case.heart.std()).astype(np.float32), "simulator", str(n), labels, marks))
         lungs.append(Clip((case.lung / case.lung.std()).astype(np.float32), "simulator", str(n), labels))
     return hearts, lungs

@@ -1,0 +1,34 @@
+"""What the heart and lung detectors see and say. Training and inference share this file."""
+
+import numpy as np
+
+from lingo_agent.dsp import Array, power, stft
+
+RATE, HOP, BANDS = 4000, 64, 64  # up to 1 kHz, so that a file sampled at 2 kHz loses nothing
+FRAME_S = HOP / RATE
+STATES = ("S1", "systole", "S2", "diastole")
+# Each network gives a logit a frame for FRAMES, then a logit and a pooling weight a frame for each of WHOLE.
+FRAMES = {"heart": (*STATES, "murmur"), "lung": ("wheeze", "crackles", "rhonchi")}
+WHOLE = {
+    "heart": ("audible", "murmur", "diastolic", "S3", "S4"),
+    "lung": ("audible", "wheeze", "crackles", "rhonchi"),
+}
+
+
+def detector_features(signal: Array) -> Array:
+    """(samples,), relative to the mixture's level, to (frames, BANDS, 3): level, change and impulsiveness."""
+    level = np.log(power(stft(signal, 256, HOP)[:, :BANDS]) + 1e-4) / 4
+    # Eight short frames to each long one: a crackle fills one of them, breath noise all alike.
+    short = power(stft(np.pad(signal, (HOP // 2, 2 * HOP)), 32, HOP // 8)[: 8 * len(level), :9]) + 2e-5
+    short = np.ascontiguousarray(short.reshape(len(level), 8, 9).swapaxes(0, 1))
+    around = np.pad(short.mean(axis=0), ((1, 1), (0, 0)), "edge")
+    peak = np.log(short.max(axis=0)) - np.log(around[:-2] * around[2:]) / 2
+    impulsiveness = peak[:, (np.arange(BANDS) + 4) // 8] - 0.8
+    return np.stack([level, 2.5 * (level - level.mean(axis=0)), impulsiveness], axis=-1)
+
+
+def pooled(outputs: Array, organ: str) -> Array:
+    """A network's (frames, outputs) to one logit for each of WHOLE."""
+    logits, weights = np.split(outputs[:, len(FRAMES[organ]) :], 2, axis=1)
+    weights = np.exp(weights - weights.max(axis=0))
+    return np.asarray((logits * weights).sum(axis=0) / weights.sum(axis=0))
