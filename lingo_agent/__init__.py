@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from lingo_agent.findings import Event as Event
     from lingo_agent.findings import Evidence as Evidence
     from lingo_agent.findings import Finding as Finding
+    from lingo_agent.fitting import fit as fit
     from lingo_agent.irregular.decompose import decompose as decompose
     from lingo_agent.irregular.decomposition import Decomposition as Decomposition
     from lingo_agent.irregular.options import TransformName as TransformName
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from lingo_agent.tools import Evaluator as Evaluator
     from lingo_agent.tools import Extractor as Extractor
     from lingo_agent.tools import NoParameters as NoParameters
+    from lingo_agent.tools import Readers as Readers
     from lingo_agent.tools import Results as Results
     from lingo_agent.tools import Solver as Solver
     from lingo_agent.tools import Suggestion as Suggestion
@@ -46,6 +48,7 @@ _NAMES = {
     "errors": ["LingoError"],
     "files": ["load"],
     "findings": ["Event", "Evidence", "Finding"],
+    "fitting": ["fit"],
     "irregular.decompose": ["decompose"],
     "irregular.decomposition": ["Decomposition"],
     "irregular.options": ["TransformName"],
@@ -57,7 +60,7 @@ _NAMES = {
     "result": ["Result"],
     "settings": ["Settings"],
     "simulator": ["simulate"],
-    "tools": ["Evaluator", "Extractor", "NoParameters", "Results", "Solver", "Suggestion", "hookimpl"],
+    "tools": ["Evaluator", "Extractor", "NoParameters", "Readers", "Results", "Solver", "Suggestion", "hookimpl"],
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}
 

@@ -12,6 +12,7 @@ from lingo_agent.prompts import Prompts
 from lingo_agent.search import EXHAUSTED, candidates
 from lingo_agent.space import plain
 from lingo_agent.toolbox import noting
+from lingo_agent.tools import Solver
 
 SHOWN_CANDIDATES = 3
 SHOWN_STEPS = 12  # keeps the prompt inside Llama-2's context however many rounds there are
@@ -19,8 +20,7 @@ SHOWN_STEPS = 12  # keeps the prompt inside Llama-2's context however many round
 
 def advice(model: LanguageModel, prompts: Prompts, loop: Loop) -> Proposal | str:
     """The model's proposal. If it repeats a step, the search's takes its place, so that nothing is solved twice."""
-    offered = list(islice(candidates(loop), SHOWN_CANDIDATES))
-    if not offered:
+    if not (offered := offers(loop)):
         return EXHAUSTED
     question = proposal_question(prompts, loop, offered)
     with noting(loop.notes):
@@ -32,10 +32,16 @@ def advice(model: LanguageModel, prompts: Prompts, loop: Loop) -> Proposal | str
     return "the model failed, so the best result so far was kept"
 
 
+def offers(loop: Loop) -> list[Proposal]:
+    return list(islice(candidates(loop), SHOWN_CANDIDATES))
+
+
 def proposal_question(prompts: Prompts, loop: Loop, offered: list[Proposal]) -> Question:
     def shown(solver: str, parameters: dict[str, Any], **more: Any) -> dict[str, Any]:
         tuned = {axis.name: plain(parameters[axis.name]) for axis in loop.axes[solver]}
-        answer = json.dumps({"solver": solver, "parameters": tuned})
+        base = _base(loop, loop.solvers[solver])
+        changes = {name: value for name, value in tuned.items() if value != base[name]}
+        answer = json.dumps({"solver": solver, "parameters": changes})
         return {"solver": solver, "parameters": tuned, "answer": answer, **more}
 
     steps = [step for step in loop.steps if step.solver in loop.solvers][-SHOWN_STEPS:]
@@ -58,6 +64,11 @@ def proposal_question(prompts: Prompts, loop: Loop, offered: list[Proposal]) -> 
     return prompts.question(template, variables, _schema(loop, [best, *options]))
 
 
+def _base(loop: Loop, solver: Solver) -> dict[str, Any]:
+    """What a parameter is when an answer leaves it out. Naming only changes keeps prompts and answers short."""
+    return loop.best.parameters if solver.name == loop.best.solver else loop.proposal(solver, {}, "llm").parameters
+
+
 def _may_stop(loop: Loop) -> bool:
     return loop.steps[-1].proposed_by != "default"
 
@@ -67,7 +78,9 @@ def _schema(loop: Loop, known: list[dict[str, Any]]) -> dict[str, Any]:
     for name, axes in loop.axes.items():
         values = [entry["parameters"] for entry in known if entry["solver"] == name]
         parameters = {axis.name: axis.schema(value[axis.name] for value in values) for axis in axes}
-        answers.append(object_schema({"solver": {"const": name}, "parameters": object_schema(parameters)}))
+        answers.append(
+            object_schema({"solver": {"const": name}, "parameters": object_schema(parameters) | {"required": []}})
+        )
     return {"anyOf": answers + [object_schema({"stop": {"const": True}})] * _may_stop(loop)}
 
 
@@ -82,4 +95,4 @@ def _read(loop: Loop, answer: dict[str, Any]) -> Proposal | None:
     solver, values = loop.solvers.get(str(answer.get("solver"))), answer.get("parameters")
     if solver is None or not isinstance(values, dict):
         raise LingoError("the reply names no solver on offer with its parameters")
-    return loop.proposal(solver, values, "llm")
+    return loop.proposal(solver, _base(loop, solver) | values, "llm")

@@ -13,6 +13,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 import lingo_agent_prompts
 from lingo_agent.errors import LingoError, one_line, unknown
 from lingo_agent.llm import Question
+from lingo_agent.text import read_text
 
 BUILT_IN = Path(lingo_agent_prompts.__file__).parent
 VARIABLES = {"system": set(), "wording": {"findings"}, "summary": {"findings", "sentences"}}
@@ -29,7 +30,7 @@ class Prompts:
         if folder and not own:
             raise LingoError(f"{folder} holds no .j2 templates; start one with: lingo-agent prompts copy {folder}")
         self.paths = {path.stem: path for path in sorted(BUILT_IN.glob("*.j2")) + sorted(own)}
-        self._sources = {name: _read(path) for name, path in self.paths.items()}
+        self._sources = {name: read_text(path) for name, path in self.paths.items()}
         self.hashes = {name: hashlib.sha256(source.encode()).hexdigest() for name, source in self._sources.items()}
 
     def render(self, name: str, variables: Mapping[str, Any]) -> str:
@@ -58,13 +59,6 @@ def copy_prompts(folder: Path) -> list[Path]:
     for path in missing:
         path.write_bytes((BUILT_IN / path.name).read_bytes())
     return missing
-
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise LingoError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
 @lru_cache(maxsize=64)

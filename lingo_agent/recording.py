@@ -137,7 +137,8 @@ def _centred(channel: Array, rate: int) -> Array:
     if channel.min() == channel.max():
         return np.zeros(len(channel), np.float32)
     mutes = runs(channel == 0, MUTE_S * rate)
-    offset = channel.sum(dtype=np.float64) / (len(channel) - np.diff(mutes).sum())
+    sounding = len(channel) - np.diff(mutes).sum()
+    offset = channel.sum(dtype=np.float64) / sounding if sounding >= MUTE_S * rate else 0.0  # a lone click has none
     centred = np.subtract(channel, offset, out=np.empty(len(channel), np.float32), casting="same_kind")
     for start, end in mutes:
         centred[start:end] = 0

@@ -27,7 +27,11 @@ def read_report(path: str | PathLike[str]) -> Report:
 
 
 def repeat(
-    report: str | PathLike[str], audio: Audio | None = None, rate: float | None = None, *, plugins: list[str] | None = None
+    report: str | PathLike[str],
+    audio: Audio | None = None,
+    rate: float | None = None,
+    *,
+    plugins: list[str] | None = None,
 ) -> Result:
     """Solve the kept step again and measure afresh. `audio` is needed if the file has moved or was an array.
 

@@ -1,5 +1,6 @@
 """One model of settings for Python, the command line and the config file."""
 
+import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -9,8 +10,22 @@ from lingo_agent import limits
 from lingo_agent.errors import LingoError, one_line, unknown
 
 
-class Settings(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
-    """Each description is also the option's help text."""
+class Checked(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
+    """Values from a user. Each description is also an option's help text."""
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """The values, or a LingoError that names the bad one."""
+        for name in values.keys() - cls.model_fields.keys():
+            raise LingoError(unknown("setting", name, cls.model_fields))
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise LingoError(f"bad setting: {one_line(error)}") from None
+
+
+class Settings(Checked, frozen=True):
+    """Everything that `Agent` and `run` take."""
 
     solver: str = Field("auto", description="The solver to use; auto picks one and lets the loop switch.")
     parameters: dict[str, Any] = Field(
@@ -52,15 +67,11 @@ class Settings(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
             raise ValueError("heart and lung must be given together")
         return self
 
-    @classmethod
-    def of(cls, **values: Any) -> Self:
-        """Settings, or a LingoError that names the bad one."""
-        for name in values.keys() - cls.model_fields.keys():
-            raise LingoError(unknown("setting", name, cls.model_fields))
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            raise LingoError(f"bad setting: {one_line(error)}") from None
-
 
 BATCH_ONLY = {"out", "jobs", "scheduler"}  # these change no result
+
+
+def found_in(folder: Path, value: Any) -> Any:
+    """Text that names an existing path, counted from `folder`. Bare words and all other values stay as they are."""
+    is_path = isinstance(value, str) and re.fullmatch(r".{0,200}[/\\.].{0,200}", value)
+    return str(path) if is_path and (path := folder / Path(value).expanduser()).exists() else value

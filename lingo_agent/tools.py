@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 import pluggy
@@ -15,6 +16,7 @@ hookimpl = pluggy.HookimplMarker("lingo_agent")
 hookspec = pluggy.HookspecMarker("lingo_agent")
 
 Results = Mapping[str, Any]
+Readers = Sequence[Callable[[], Recording]]  # each reads one file, so that a large folder need not fit in memory
 
 
 class NoParameters(BaseModel, extra="forbid", frozen=True):
@@ -65,6 +67,8 @@ class Solver(Tool):
     suggest: Callable[[Recording, Separation, Any], Sequence[Suggestion]] | None = None
     # The template that asks the model for this solver's parameters when no other solver is on offer.
     prompt: str = "propose"
+    # For `lingo-agent fit`: learns from clean hearts and lungs, writes a file, and gives the parameters that use it.
+    fit: Callable[[Readers, Readers, Path, Generator], Mapping[str, Any]] | None = None
 
 
 @dataclass(frozen=True)

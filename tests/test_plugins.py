@@ -118,10 +118,19 @@ def test_langchain_tools_take_parameters_and_report_errors():
     assert "share=7" in tools["half"].invoke({"file": "a.wav", "parameters": {"share": 7}})
 
 
-@pytest.mark.parametrize(("guide", "product"), [("plugins.md", "separated"), ("scripting.md", "again/report.json")])
+@pytest.mark.parametrize(
+    ("guide", "product"),
+    [
+        ("plugins.md", "separated"),
+        ("scripting.md", "again/report.json"),
+        ("prompts.md", "my-prompts"),
+        ("solvers.md", "mine.npz"),
+    ],
+)
 def test_the_guides_examples_run(guide, product):
     record("recordings/anna.wav", 3)
-    record("recordings/ben.wav", seed=1)
+    for other in ("recordings/ben.wav", "hearts/a.wav", "lungs/a.wav"):
+        record(other, seed=1)
     blocks = re.findall(r"(?:`(\S+)`:\n\n)?```(\w+)\n(.*?)```", (DOCS / guide).read_text(encoding="utf-8"), re.DOTALL)
     for file, language, code in blocks:
         if file:

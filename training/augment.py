@@ -6,8 +6,9 @@ import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
-from lingo_agent.dsp import Array, band_gain, rms
-from training.corpus import RATE, Clip, Mark
+from lingo_agent.dsp import Array, band_gain, band_pass, power, rms, stft
+from lingo_agent.simulator import RATE
+from training.corpus import Clip, Mark
 
 
 def slowed(clip: Clip, rng: Generator) -> Clip:
@@ -31,6 +32,32 @@ def slowed(clip: Clip, rng: Generator) -> Clip:
         marks.append((position / RATE, (position + len(piece)) / RATE, state))
         position += len(piece)
     return replace(clip, audio=np.concatenate(pieces), marks=marks)
+
+
+def wheezy(clip: Clip, rng: Generator) -> Clip:
+    """Faint gliding tones added to some breaths. Only 40 children in the data wheeze, too few to learn it from."""
+    audio, marks = clip.audio.copy(), []
+    pitch, overtones, loudness = 130 * 2 ** rng.uniform(0, 2.2), rng.integers(1, 5), rng.uniform(7, 19)
+    for start, end, label in clip.marks:
+        samples = int(min(end - start, rng.uniform(0.15, 0.9)) * RATE)
+        first = int(rng.uniform(start * RATE, max(start * RATE, end * RATE - samples)))
+        breath = audio[first : first + samples]
+        if len(breath) < 512 or rng.random() < 0.2:
+            marks.append((start, end, label))
+            continue
+        course = np.linspace(-1, 1, len(breath))
+        jitter = band_pass(rng.standard_normal(len(breath)), RATE, 0, 25)
+        octaves = np.polyval(rng.normal(0, (0.05, 0.1, 0.11, 0.12)), course) + rng.uniform(0, 0.04) * jitter / rms(
+            jitter
+        )
+        around = power(stft(breath, 128, 64)).mean(axis=0) / 48  # the variance of white noise that is as loud
+        for order in range(1, overtones + 1):
+            hz = order * pitch * 2**octaves
+            density = np.interp(hz, np.linspace(0, RATE / 2, len(around)), around) * (hz < 0.45 * RATE)
+            gain = np.sqrt(density / 43) * 10 ** ((loudness + rng.normal(0, 2) - 2 * (order - 1)) / 20)
+            breath += gain * np.sqrt(1 - course**2) * np.sin(2 * np.pi * np.cumsum(hz) / RATE)
+        marks.append((first / RATE, (first + len(breath)) / RATE, f"{label}+Wheeze"))
+    return replace(clip, audio=audio, marks=marks)
 
 
 def equaliser(hz: Array, depth_db: float, rng: Generator) -> Array:

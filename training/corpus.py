@@ -1,4 +1,4 @@
-"""The `train` rows of the three data sets, as clips at 4 kHz with their labels."""
+"""One split of the three data sets, `train` unless another is named, as clips at 4 kHz with their labels."""
 
 import csv
 import json
@@ -31,18 +31,18 @@ class Clip:
         return zlib.crc32(self.patient.encode()) % folds
 
 
-def _rows(folder: Path) -> Iterator[tuple[Path, Array, dict[str, str]]]:
+def _rows(folder: Path, split: str) -> Iterator[tuple[Path, Array, dict[str, str]]]:
     with (folder / "index.csv").open() as index:
         for row in csv.DictReader(index):
-            if row["split"] == "train":
+            if row["split"] == split:
                 audio, rate = soundfile.read(folder / row["file"], dtype="float32")
                 audio = resample(audio - audio.mean(), rate, RATE)
                 yield folder / row["file"], audio / audio.std(), row
 
 
-def circor(data: Path) -> list[Clip]:
+def circor(data: Path, split: str = "train") -> list[Clip]:
     clips = []
-    for path, audio, row in _rows(data / "circor"):
+    for path, audio, row in _rows(data / "circor", split):
         table = np.loadtxt(path.with_suffix(".tsv"), ndmin=2)
         marks = sorted((start, end, STATES[int(state) - 1]) for start, end, state in table if state > 0)
         if marks:
@@ -50,9 +50,9 @@ def circor(data: Path) -> list[Clip]:
     return clips
 
 
-def sprsound(data: Path) -> list[Clip]:
+def sprsound(data: Path, split: str = "train") -> list[Clip]:
     clips = []
-    for path, audio, row in _rows(data / "sprsound"):
+    for path, audio, row in _rows(data / "sprsound", split):
         events = json.loads(path.with_suffix(".json").read_text())["event_annotation"]
         marks = sorted((int(event["start"]) / 1000, int(event["end"]) / 1000, event["type"]) for event in events)
         if row["label"] != "Poor Quality":
@@ -60,8 +60,8 @@ def sprsound(data: Path) -> list[Clip]:
     return clips
 
 
-def manikin(data: Path, kind: str) -> list[Clip]:
-    rows = _rows(data / "manikin")
+def manikin(data: Path, kind: str, split: str = "train") -> list[Clip]:
+    rows = _rows(data / "manikin", split)
     return [Clip(audio, "manikin", path.name, row) for path, audio, row in rows if row["kind"] == kind]
 
 

@@ -30,7 +30,7 @@ class Detector(nn.Module):
     def __init__(self, organ: str) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        for before, after in ((6, 16), (16, 32), (32, 32)):
+        for before, after in ((8, 16), (16, 32), (32, 32)):
             layers += [nn.Conv2d(before, after, 3, (1, 2), 1, bias=False), nn.BatchNorm2d(after), nn.ReLU()]
         self.filters = nn.Sequential(*layers)
         self.enter = nn.Sequential(nn.Dropout(0.1), nn.Linear(32 * (BANDS // 8 + 1), WIDTH))
@@ -38,7 +38,7 @@ class Detector(nn.Module):
         outputs = len(FRAMES[organ]) + 2 * len(WHOLE[organ])
         self.trunk = nn.Sequential(*blocks, nn.LayerNorm(WIDTH), nn.Linear(WIDTH, outputs))
 
-    def forward(self, features: Tensor) -> Tensor:  # (batch, frames, BANDS, 6)
+    def forward(self, features: Tensor) -> Tensor:  # (batch, frames, BANDS, 8)
         found = self.filters(features.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         found = torch.cat([found.flatten(2), found.amax(dim=2)], dim=-1)  # a wheeze is a wheeze at any pitch
         return torch.as_tensor(self.trunk(self.enter(found))).float()
@@ -62,7 +62,8 @@ def _known(logits: Tensor, targets: Tensor) -> Tensor:
 def train(organ: str, examples: list[Example], steps: int, rng: Generator) -> Detector:
     network = Detector(organ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     states = len(STATES) * (organ == "heart")
-    chances = np.array([1 if organ in example.clips else 0.4 for example in examples])
+    present = np.array([np.nansum(example.targets[organ][1][1:]) > 0.5 for example in examples])
+    chances = np.array([1 if organ in example.clips else 0.4 for example in examples]) * (1 + 0.5 * present)
 
     def loss() -> Tensor:
         batch = [examples[index] for index in rng.choice(len(examples), BATCH, p=chances / chances.sum())]
@@ -70,14 +71,18 @@ def train(organ: str, examples: list[Example], steps: int, rng: Generator) -> De
         for row in features:
             low = rng.integers(BANDS)
             row[:, low : low + rng.integers(7)] = 0
-            row[..., ::3] += torch.linspace(*rng.normal(0, 0.25, 2), BANDS)[:, None]  # another level and tilt
+            row[..., ::4] += torch.linspace(*rng.normal(0, 0.25, 2).tolist(), steps=BANDS)[
+                :, None
+            ]  # another level and tilt
         per_frame, whole = (torch.from_numpy(np.stack([x.targets[organ][n] for x in batch])) for n in (0, 1))
         with torch.autocast("cpu", torch.bfloat16):
             outputs = network(features)
         frames, logits, weights = outputs.split([len(FRAMES[organ]), len(WHOLE[organ]), len(WHOLE[organ])], dim=-1)
         segmentation = -(frames[..., :states].log_softmax(dim=-1) * per_frame[..., :states].nan_to_num()).sum(-1).mean()
         verdicts = _known((logits * weights.softmax(dim=1)).sum(dim=1), whole * 0.98 + 0.01)
-        return torch.as_tensor(segmentation + 2 * _known(frames[..., states:], per_frame[..., states:]) + 0.3 * verdicts)
+        return torch.as_tensor(
+            segmentation + 2 * _known(frames[..., states:], per_frame[..., states:]) + 0.3 * verdicts
+        )
 
     fit(network, loss, steps, rate=3e-3, decay=0.2)
     return network.eval()  # type: ignore[no-any-return]
@@ -103,8 +108,8 @@ def build(organ: str, drawn: list[Example], whole: list[Example], steps: int, ou
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--examples", type=int, default=9000)
-    parser.add_argument("--steps", type=int, default=3000)
+    parser.add_argument("--examples", type=int, default=10000)
+    parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     args = parser.parse_args()
     rng = np.random.default_rng(0)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lingo_agent_plugins.shared.dictionaries import RATE, fit, save
+from lingo_agent_plugins.shared.dictionaries import RATE, learn, save
 from lingo_agent_plugins.weights import FOLDER
 from training.mixtures import Sources
 
@@ -19,7 +19,7 @@ def main() -> None:
     sources = Sources.read(args.data, rng, held_out=False)
     pairs = np.stack([sources.pair(("patients", "patients"), 8 * RATE, 0, 0, rng) for _ in range(600)])
     args.out.unlink(missing_ok=True)
-    save(args.out, *(fit(signals, len(pairs), rank=24) for signals in pairs.swapaxes(0, 1)))
+    save(args.out, *(learn(signals, len(pairs), rng) for signals in pairs.swapaxes(0, 1)))
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ from numpy.random import Generator
 from scipy import fft
 
 from lingo_agent.dsp import Array, band_pass, rms
+from lingo_agent.simulator import RATE
 from training import augment
-from training.corpus import RATE
 
 
 def distractor(samples: int, rng: Generator) -> Array:

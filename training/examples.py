@@ -8,10 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from lingo_agent.dsp import Array, band_pass, rms
+from lingo_agent.simulator import RATE
 from lingo_agent_plugins.shared.detector_features import FRAME_S, HOP, detector_features
 from lingo_agent_plugins.shared.prior import estimate_heart
 from training import augment, corpus
-from training.corpus import RATE, Clip
+from training.corpus import Clip
 from training.distractors import distractor
 from training.labels import Targets, heart_targets, lung_targets, unheard
 
@@ -55,9 +56,10 @@ class Examples:
         self.manikin = {kind: corpus.manikin(data, kind) for kind in ("heart", "lung", "mixed")}
         hearts, lungs = corpus.simulated(280, rng)
         slowed = [augment.slowed(clip, rng) for clip in self.children]
+        wheezy = [augment.wheezy(clip, rng) for clip in 2 * self.lungs if clip.labels["label"] == "Normal"]
         self._pools = {
             "heart": ([self.children, slowed, self.manikin["heart"], hearts], (0.68, 0.13, 0.11, 0.08)),
-            "lung": ([self.lungs, self.manikin["lung"], lungs], (0.84, 0.1, 0.06)),
+            "lung": ([self.lungs, wheezy, self.manikin["lung"], lungs], (0.71, 0.15, 0.09, 0.05)),
         }
 
     def draw(self) -> Example:

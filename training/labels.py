@@ -9,6 +9,7 @@ from training.corpus import Clip
 # The part of systole that each of CirCor's timings fills.
 MURMUR_SPANS = {"Early-systolic": (0, 0.55), "Mid-systolic": (0.2, 0.8), "Late-systolic": (0.45, 1)}
 LUNG_WORDS = {"wheeze": "wheez", "crackles": "crackle", "rhonchi": "rhonchi"}
+UNMARKED = np.nan  # SPRSound marks only some of the breaths in a recording
 Targets = tuple[Array, Array]  # (frames, FRAMES) and (WHOLE,)
 
 
@@ -50,11 +51,11 @@ def lung_targets(clip: Clip, times_s: Array) -> Targets:
     per_frame, whole = unheard("lung", len(times_s), audible=1)
     for column, word in enumerate(LUNG_WORDS.values()):
         if clip.source == "sprsound":
+            if anywhere := any(word in label.lower() for _, _, label in clip.marks):
+                per_frame[:, column] = UNMARKED
             for start, end, label in clip.marks:
-                if word in label.lower():
-                    per_frame[slice(*np.searchsorted(times_s, (start, end))), column] = 1
-            anywhere = any(word in label.lower() for _, _, label in clip.marks)
-            whole[column + 1] = 1 if per_frame[:, column].sum() > 8 else np.nan if anywhere else 0
+                per_frame[slice(*np.searchsorted(times_s, (start, end))), column] = word in label.lower()
+            whole[column + 1] = 1 if (per_frame[:, column] == 1).sum() > 8 else np.nan if anywhere else 0
         elif word in clip.labels["lung"].lower():
             per_frame[:, column], whole[column + 1] = np.nan, 1
     return per_frame, whole

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from lingo_agent.dsp import Array, rms
+from lingo_agent.dsp import Array, band_pass, rms
+from lingo_agent.simulator import RATE
 from training import augment, corpus
 from training.corpus import Clip
 
@@ -46,12 +47,21 @@ class Sources:
         gentle = origin == ("manikin", "manikin")
         depth_db = rng.choice((0, 3, 8) if gentle else (0, 4, 12, 14))
         sources = self.pair(origin, samples, depth_db, rng.choice((0, 0.1) if gentle else (0.05, 0.22)), rng)
+        if gentle and rng.random() < 0.7:
+            sources = self._other_rumble(sources, rng)
         sources[1] *= 10 ** (rng.normal(0, 5 if rng.random() < 0.85 else 14) / 20)
         if rng.random() < 0.08:
             sources[rng.integers(2)] = 0
         if rng.random() < 0.12:
             sources = augment.device(sources, rng)
         return sources / (rms(sources.sum(axis=0)) + 1e-9)
+
+    def _other_rumble(self, sources: Array, rng: Generator) -> Array:
+        """The manikin's lungs hold only rumble and knocks in the lows. Dealt anew, these cannot be learned by heart."""
+        donors = np.stack([self.pair(("manikin", "manikin"), sources.shape[1], 4, 0.2, rng)[1] for _ in range(2)])
+        own, for_lung, for_heart = band_pass(np.r_[sources[1:], donors[:, :: rng.choice((-1, 1))]], RATE, 0, 125, 8)
+        mixed = np.stack([sources[0] + for_heart * rng.choice((0, 0, 0.7, 1.2)), sources[1] - own + for_lung])
+        return np.asarray(mixed / mixed.std(axis=1, keepdims=True), np.float32)
 
 
 _ORIGINS = {

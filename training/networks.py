@@ -57,7 +57,9 @@ def fit(
     hidden = [p for block in network.modules() if isinstance(block, Dilated | Attention) for p in block.parameters()]
     matrices = [p for p in hidden if p.ndim == 2]
     rest = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
-    optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(rest, rate, (0.9, 0.98), weight_decay=0.01, fused=True)]
+    optimisers: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(rest, rate, (0.9, 0.98), weight_decay=0.01, fused=True)
+    ]
     if matrices:
         optimisers.append(torch.optim.Muon(matrices, rate, weight_decay=decay, adjust_lr_fn="match_rms_adamw"))
     recent = []

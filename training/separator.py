@@ -69,7 +69,7 @@ def errors_db(network: nn.Module, per_frame: Tensor, per_bin: Tensor, mixture: T
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--steps", type=int, default=13000)
+    parser.add_argument("--steps", type=int, default=21000)
     parser.add_argument("--out", type=Path, default=WEIGHTS / "separator.onnx")
     args = parser.parse_args()
     rng = np.random.default_rng(0)
@@ -77,7 +77,11 @@ def main() -> None:
     sources, held_out = (Sources.read(args.data, rng, held_out=flag) for flag in (False, True))
     checks = {
         name: tensors(np.stack([held_out.pair((origin, origin), 32000, depth, 0, rng) for _ in range(48)]) / 2**0.5)
-        for name, origin, depth in (("patients", "patients", 0), ("coloured", "patients", 12), ("manikin", "manikin", 0))
+        for name, origin, depth in (
+            ("patients", "patients", 0),
+            ("coloured", "patients", 12),
+            ("manikin", "manikin", 0),
+        )
     }
     network = MaskNetwork()
 

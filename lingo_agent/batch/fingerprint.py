@@ -10,15 +10,18 @@ from lingo_agent.agent import Agent
 from lingo_agent.errors import LingoError
 from lingo_agent.report.folder import sha256
 from lingo_agent.settings import BATCH_ONLY
-from lingo_agent.tools import Tool
+from lingo_agent.tools import Solver, Tool
 
 
 def fingerprint(agent: Agent) -> str:
-    """It changes with the settings, the model, the prompts, the true parts, the version and the tools' code."""
+    """It changes with the settings, the model, the prompts, the files that they name, the version and the code."""
     settings, toolbox = agent.settings, agent.toolbox
     tools = [*toolbox.registry.active(Tool), *toolbox.solvers, *filter(None, [toolbox.steer])]
     packages = sorted({getattr(tool.function, "func", tool.function).__module__.partition(".")[0] for tool in tools})
     files = [*filter(None, [settings.heart, settings.lung]), *(file for name in packages for file in _sources(name))]
+    used = [tool for tool in tools if tool in toolbox.solvers or not isinstance(tool, Solver)]
+    values = (value for tool in used for _, value in toolbox.parameters(tool))
+    files += [value for value in values if isinstance(value, Path) and value.is_file()]
     try:
         hashes = [sha256(file) for file in files]
     except OSError as error:

@@ -20,7 +20,7 @@ from lingo_agent.batch.tables import TABLES, Row, write_tables
 from lingo_agent.batch.work import Outcome, Setup, Task, work
 from lingo_agent.errors import LingoError
 from lingo_agent.report.folder import prepare
-from lingo_agent.settings import Settings
+from lingo_agent.settings import Settings, found_in
 
 UNFINISHED = "the run stopped before this recording was done; run the same command again"
 log = logging.getLogger("lingo_agent")
@@ -79,6 +79,7 @@ def _with_full_paths(settings: Settings) -> dict[str, Any]:
     """Workers and `repeat` may start in other folders."""
     values = {name: _full(value) if isinstance(value, Path) else value for name, value in settings.model_dump().items()}
     values["plugins"] = [str(_full(Path(name))) if name.endswith(".py") else name for name in settings.plugins]
+    values["parameters"] = {key: found_in(Path.cwd(), value) for key, value in settings.parameters.items()}
     return values
 
 

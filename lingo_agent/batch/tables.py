@@ -50,7 +50,10 @@ def write_tables(rows: Sequence[Row], out: Path) -> None:
     index = render(
         "index.html.j2", rows=_reports(rows), total=len(rows), failed=failed, findings=findings, disclaimer=DISCLAIMER
     )
-    write(out, {INDEX: index, EVENTS: _csv(_events(rows)), SUMMARY: _csv(_summary(rows, list(findings), list(scores)))})
+    write(
+        out,
+        {INDEX: index, EVENTS: as_csv(_events(rows)), SUMMARY: as_csv(_summary(rows, list(findings), list(scores)))},
+    )
 
 
 def _reports(rows: Iterable[Row]) -> Iterator[tuple[Row, Report | None]]:
@@ -89,7 +92,7 @@ def _events(rows: Sequence[Row]) -> Iterator[Sequence[object]]:
             yield from ([row.entry.file, name, event.label, event.start_s, event.end_s] for event in finding.events)
 
 
-def _csv(table: Iterable[Sequence[object]]) -> Iterator[str]:
+def as_csv(table: Iterable[Sequence[object]]) -> Iterator[str]:
     """Excel needs a byte order mark to read UTF-8. Scripts trip over it, so plain ASCII goes without."""
     with SpooledTemporaryFile(2**22, "w+", encoding="utf-8", errors="backslashreplace", newline="") as lines:
         csv.writer(lines).writerows(map(_no_formula, cells) for cells in table)

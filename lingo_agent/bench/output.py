@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from lingo_agent.batch.tables import _csv
+from lingo_agent.batch.tables import as_csv
 from lingo_agent.report.folder import Content, write
 
 
@@ -42,7 +42,7 @@ def save(sections: Sequence[Section], page: Path) -> None:
     for section in sections:
         for suffix, rows in (("", section.rows), ("-details", section.details)):
             if rows:
-                files[f"{section.name}{suffix}.csv"] = _csv(_grid([_flat(row) for row in rows]))
+                files[f"{section.name}{suffix}.csv"] = as_csv(_grid([_flat(row) for row in rows]))
         if section.picture:
             files[f"{section.name}.png"] = [section.picture]
     write(page.parent, files | {page.name: [markdown(sections)]})

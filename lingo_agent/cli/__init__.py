@@ -12,14 +12,7 @@ from typing import NoReturn
 from lingo_agent.errors import LingoError, one_line, unknown
 
 # Each is a module here with a docstring, `configure(parser)` and `execute(args)`.
-COMMANDS = [
-    "demo",
-    "run",
-    "repeat",
-    "decompose",
-    "bench",
-    "plugins",
-]
+COMMANDS = ["demo", "run", "repeat", "decompose", "fit", "bench", "plugins", "prompts"]
 
 
 class Parser(argparse.ArgumentParser):

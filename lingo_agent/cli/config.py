@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from lingo_agent.errors import LingoError, one_line, unknown
-from lingo_agent.settings import Settings
+from lingo_agent.settings import Settings, found_in
 from lingo_agent.text import read_text
 
 SPELT_AS_OPTIONS = {"set": "parameters", "plugin": "plugins"}
@@ -42,8 +42,10 @@ def read_config(path: Path) -> dict[str, Any]:
         settings["plugins"] = [
             str(placed(Path(name))) if name.endswith(".py") else name for name in settings["plugins"]
         ]
-    if "llm" in settings and placed(Path(settings["llm"])).exists() and re.search(r"[/\\.]", settings["llm"]):
-        settings["llm"] = str(placed(Path(settings["llm"])))
+    if "llm" in settings:
+        settings["llm"] = found_in(path.parent, settings["llm"])
+    if "parameters" in settings:
+        settings["parameters"] = {key: found_in(path.parent, value) for key, value in settings["parameters"].items()}
     places = {"paths": [str(placed(item)) for item in run.paths], "json": run.print_json}
     return {name: placed(value) for name, value in settings.items()} | places
 

@@ -4,7 +4,14 @@ from lingo_agent.dsp.factorise import divergence, nmf, random_start, refine, ref
 from lingo_agent.dsp.hum import hum
 from lingo_agent.dsp.metrics import LIMIT_DB, si_sdr, snr
 from lingo_agent.dsp.network import run_network
-from lingo_agent.dsp.periodicity import autocorrelation, curve_heart_likeness, curve_period, envelope, heart_likeness, period
+from lingo_agent.dsp.periodicity import (
+    autocorrelation,
+    curve_heart_likeness,
+    curve_period,
+    envelope,
+    heart_likeness,
+    period,
+)
 from lingo_agent.dsp.pieces import in_pieces
 from lingo_agent.dsp.psd import BAND_HZ, centroid_hz, fundamental_hz, welch
 from lingo_agent.dsp.spectra import Array, band_gain, band_pass, hann, istft, power, resample, rms, runs, stft

@@ -1,18 +1,16 @@
 """What can be set in a decomposition, for Python and the command line alike."""
 
-from typing import Any, Literal, Self
+from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
 from lingo_agent import limits
-from lingo_agent.errors import LingoError, one_line, unknown
+from lingo_agent.settings import Checked
 
 TransformName = Literal["reassigned", "sinusoidal", "constant-q", "wavelet", "stft"]
 
 
-class Options(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
-    """Each description is also the option's help text."""
-
+class Options(Checked, frozen=True):
     components: int = Field(2, ge=1, le=limits.MAX_RANK, description="How many sounds to find.")
     transform: TransformName = Field("reassigned", description="What turns the sound into points.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds the search for a start.")
@@ -26,13 +24,3 @@ class Options(BaseModel, extra="forbid", frozen=True, allow_inf_nan=False):
     )
     sigma_cents: float = Field(9, ge=0, le=1200, description="What the frequency kernel widens to for high tones.")
     sigma_s: float | None = Field(None, ge=1e-6, le=1e6, description="The time kernel's width; by default the window.")
-
-    @classmethod
-    def of(cls, **values: Any) -> Self:
-        """Options, or a LingoError that names the bad one."""
-        for name in values.keys() - cls.model_fields.keys():
-            raise LingoError(unknown("option", name, cls.model_fields))
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            raise LingoError(f"bad option: {one_line(error)}") from None

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
     from lingo_agent.llm.model import Question
 
-CONTEXT_TOKENS = 4096  # Llama-2's
 KEY_VARIABLE = "LINGO_AGENT_API_KEY"
 
 
@@ -81,7 +80,7 @@ def _gguf(path: Path) -> Backend:
         from langchain_community.chat_models.llamacpp import ChatLlamaCpp
 
     chat = ChatLlamaCpp(
-        model_path=str(path), n_ctx=CONTEXT_TOKENS, n_batch=256, streaming=False, verbose=False, cache=False
+        model_path=str(path), n_ctx=weights.CONTEXT_TOKENS, n_batch=256, streaming=False, verbose=False, cache=False
     )
 
     def options(question: "Question", settings: Settings, seed: int) -> dict[str, Any]:

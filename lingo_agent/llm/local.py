@@ -22,7 +22,7 @@ from lingo_agent.errors import LingoError
 
 # Prompts are read, and reused, in whole blocks: rounding, and so the reply, never depends on what came before.
 BLOCK = 48
-COMPACT: llguidance.JsonCompileOptions = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+COMPACT: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
 
 
 class LocalChat(BaseChatModel):
@@ -104,12 +104,12 @@ class LocalChat(BaseChatModel):
         kept = min(same, len(blocks)) // BLOCK * BLOCK
         cache.crop(kept - cache.get_seq_length())
         for start in range(kept, len(blocks), BLOCK):
-            self.network.base_model(self._batch(blocks[start : start + BLOCK]), past_key_values=cache, use_cache=True)
+            self.network.base_model(self._batch(blocks[start : start + BLOCK]), cache=cache, use_cache=True)
         self._prefixes[topic] = blocks, cache
         return cache
 
     def _logits(self, tokens: list[int], cache: Any) -> torch.Tensor:
-        output = self.network(self._batch(tokens), past_key_values=cache, use_cache=True, logits_to_keep=1)
+        output = self.network(self._batch(tokens), cache=cache, use_cache=True, logits_to_keep=1)
         return torch.as_tensor(output.logits[0, -1]).float().cpu()
 
     def _batch(self, tokens: list[int]) -> torch.Tensor:

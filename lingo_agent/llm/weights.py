@@ -2,12 +2,15 @@
 
 import json
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 from lingo_agent.errors import LingoError
 
 LLAMA2 = "meta-llama/Llama-2-7b-chat-hf"
 SMALL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+CONTEXT_TOKENS = 4096  # Llama-2's
+CHAT_TOKENS = 32  # room for what a chat template adds
 # Safetensors only: pickled weights could run code.
 WANTED = ["*.json", "model*.safetensors", "merges.txt", "tokenizer.model", "*.jinja"]
 log = logging.getLogger(__name__)
@@ -37,6 +40,20 @@ def on_disk(name: str) -> Path | None:
     shards = json.loads(index.read_text())["weight_map"].values() if index.exists() else ["model.safetensors"]
     complete = all((folder / file).exists() for file in {*shards, "tokenizer_config.json"})
     return folder if complete and any(folder.glob("tokenizer.*")) else None
+
+
+def token_counter(name: str) -> tuple[Callable[[str], int], int]:
+    """How to count a prompt's tokens, and how many fit. For a model that is not on disk, a cautious estimate."""
+    folder = on_disk(resolve(name))
+    if not (folder and (folder / "tokenizer.json").exists()):
+        return lambda text: round(len(text.encode()) / 2.5) + CHAT_TOKENS, CONTEXT_TOKENS
+    from tokenizers import Tokenizer
+
+    tokenizer, config = (
+        Tokenizer.from_file(str(folder / "tokenizer.json")),
+        json.loads((folder / "config.json").read_text()),
+    )
+    return lambda text: len(tokenizer.encode(text)) + CHAT_TOKENS, config.get("max_position_embeddings", CONTEXT_TOKENS)
 
 
 def fetch(name: str) -> Path:

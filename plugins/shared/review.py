@@ -17,7 +17,7 @@ BOTH_ORGANS = (0.1, 0.9)  # the heart's share of a mixture
 
 # Each pair runs from where a sign counts for nothing to where it counts in full.
 CONTRAST = (0.15, 0.2)  # between the sources' votes for the heart
-LEAKY, ENTANGLED = (0.18, 0.24), (0.36, 0.42)  # of `_entanglement`, which is near 0.17 for independent sources
+LEAKY, ENTANGLED = (0.18, 0.24), (0.36, 0.42)  # of `entanglement`, which is near 0.17 for independent sources
 IMPURE, MIXED = (0.002, 0.01), (0.15, 0.22)  # the share of a source that the prior gives to the other organ
 DECISIVE, BEYOND_DOUBT = (0.5, 0.25), (0.45, 0.37)  # overlap of the prior's parts: 0 if it splits, 1 if it scales
 PULSING = (0.2, 0.3)  # of `heart_likeness`: a sound without it, such as a wheeze, never joins the heart
@@ -36,15 +36,15 @@ def review(sources: Array, guess: Array) -> tuple[Array, float]:
         votes = share + guessed + [heart_likeness(source, RATE) for source in sources]
     is_heart = np.arange(2) == votes.argmax()
 
-    foreign, entanglement = np.abs(is_heart - share), _entanglement(sources)
+    foreign, tangle = np.abs(is_heart - share), entanglement(sources)
     overlap = (share - np.vecdot(hearts, hearts) / energy) / np.maximum(share * (1 - share), 1e-6)
     mixed = _ramp(foreign, MIXED) * _ramp(overlap, BEYOND_DOUBT)
     trust = _ramp(np.ptp(votes), CONTRAST)
-    trust *= 1 - _ramp(entanglement + min(foreign.sum(), 0.15) / 2, ENTANGLED)  # impure sources get less leeway
+    trust *= 1 - _ramp(tangle + min(foreign.sum(), 0.15) / 2, ENTANGLED)  # impure sources get less leeway
     trust *= 1 - mixed @ (energy > DOMINANT * energy.sum())  # that source is the chest, and the other is the room
 
     # Where the prior clearly hears the other organ in a source, that sound changes sides.
-    moved = np.maximum(mixed, _ramp(foreign, IMPURE) * _ramp(overlap, DECISIVE) * _ramp(entanglement, LEAKY))
+    moved = np.maximum(mixed, _ramp(foreign, IMPURE) * _ramp(overlap, DECISIVE) * _ramp(tangle, LEAKY))
     moved[is_heart] *= 1 - _ramp(heart_likeness((sources - hearts)[votes.argmax()], RATE), MURMURING)
     moved[~is_heart] *= _ramp(heart_likeness(hearts[votes.argmin()], RATE), PULSING)
     return (is_heart * (1 - moved)) @ sources + moved @ hearts, float(trust)
@@ -54,7 +54,7 @@ def _ramp(value: Array | float, span: tuple[float, float]) -> Array:
     return np.asarray(np.clip((value - span[0]) / (span[1] - span[0]), 0, 1))
 
 
-def _entanglement(sources: Array) -> float:
+def entanglement(sources: Array) -> float:
     """From 0 to 1: the sources' correlation within patches of 0.2 s by 60 Hz. One sound cut in two scores high."""
     first, second = stft(sources, 256, 128)
     frames = len(first) // 6 * 6

@@ -6,14 +6,14 @@ from pydantic import BaseModel, Field
 
 from lingo_agent import Recording, Separation, Solver, Suggestion, hookimpl
 from lingo_agent.dsp import Array, in_pieces, istft, random_start, refine
-from lingo_agent_plugins.shared.prior import OVERLAP, PIECE, heart_mask, without_loud_hum
+from lingo_agent_plugins.shared.prior import OVERLAP, PASS_RATES, PIECE, averaged, heart_mask, without_loud_hum
 from lingo_agent_plugins.shared.prior_features import HOP, LOW_BINS, RATE
 
 ITERATIONS = 15
 
 
 class Parameters(BaseModel, extra="forbid", frozen=True):
-    passes: int = Field(1, ge=1, le=4, description="Shifted runs of the network to average; more is smoother.")
+    passes: int = Field(1, ge=1, le=len(PASS_RATES), description="Runs to average; more is better and slower.")
     adaptation: float = Field(0.1, ge=0, le=1, description="Weight of the NMF fitted to this recording.")
     balance_db: float = Field(0, ge=-6, le=6, description="Above 0 gives doubtful sound to the heart.")
     sharpness: float = Field(1, ge=0.5, le=2, description="Above 1 divides doubtful sound more decisively.")
@@ -24,10 +24,7 @@ def solve(recording: Recording, parameters: Parameters, rng: Generator) -> Separ
     """A trained mask network refined by NMF. The best choice for one stethoscope."""
 
     def heart(piece: Array) -> Array:
-        piece = without_loud_hum(piece)
-        shifts = np.arange(parameters.passes) * HOP // parameters.passes
-        passes = [_heart(np.pad(piece, (shift, 0)), parameters, rng)[shift:] for shift in shifts]
-        return np.asarray(np.mean(passes, axis=0))
+        return averaged(lambda played: _heart(played, parameters, rng), without_loud_hum(piece), parameters.passes)
 
     return recording.separation(in_pieces(heart, recording.working(RATE)[0], PIECE, OVERLAP), RATE)
 
@@ -58,7 +55,7 @@ def _adapted(magnitude: Array, share: Array, rank: int, rng: Generator) -> Array
 
 def suggest(recording: Recording, separation: Separation, parameters: Parameters) -> list[Suggestion]:
     return [
-        Suggestion({"passes": 3}, "averaging removes frame noise"),
+        Suggestion({"passes": 5}, "averaging cancels errors"),
         Suggestion({"sharpness": 0.85}, "hedges where the organs overlap"),
         Suggestion({"adaptation": 0.25}, "trusts this recording's own spectra more"),
     ]
