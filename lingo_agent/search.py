@@ -32,7 +32,9 @@ def random_search(loop: Loop) -> Proposal | str:
 
 def candidates(loop: Loop) -> Iterator[Proposal]:
     """Most promising first: the best solver's own suggestion, other solvers, its other ones, then small steps."""
-    others = ((solver, {}, "another solver") for name, solver in loop.solvers.items() if name != loop.best.solver)
+    others: Iterator[Idea] = (
+        (solver, {}, "another solver") for name, solver in loop.solvers.items() if name != loop.best.solver
+    )
     suggested = _suggested(loop)
     return _untried(loop, chain(suggested[:1], others, suggested[1:], _nearby(loop)))
 

@@ -108,4 +108,4 @@ def _lung(time: Array, per_minute: float, sound: LungSound | None, rng: Generato
         for start_s in time[rng.random(len(time)) < 28 / RATE * breath_in]:
             pop = _thump(rng.uniform(200, 450), rng.uniform(0.008, 0.016), rng)
             _add(signal, rng.uniform(3, 8) * pop, start_s)
-    return signal
+    return np.asarray(signal)

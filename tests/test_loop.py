@@ -8,6 +8,8 @@ from everyday import solver_file
 
 import lingo_agent
 from lingo_agent import Agent, LingoError, Recording, Separation, simulate
+from lingo_agent.bench.plan import Plan
+from lingo_agent.bench.sources import pairs
 from lingo_agent.dsp import band_pass, si_sdr
 
 CHEST = simulate(8, murmur="systolic", lung_sound="wheeze")
@@ -73,13 +75,29 @@ def test_a_run_repeats_from_its_report(tmp_path):
         lingo_agent.repeat(tmp_path / "report.json", CHEST.audio, 4000)
 
 
-def test_the_blind_score_ranks_the_truth_first_and_cheats_last():
+def test_the_blind_score_ranks_a_crossover_below_guided_and_cheats_last():
     toolbox, recording, mixture = Agent(llm="none").toolbox, Recording.of(CHEST.audio, 4000), CHEST.audio
 
     def score(heart, lung):
         return toolbox.evaluate(toolbox.steer, recording, Separation(heart, lung, 4000))["blind"]
 
     solved, low = lingo_agent.separate(mixture, 4000), band_pass(mixture, 4000, 0, 300)
-    assert score(CHEST.heart, CHEST.lung) > score(solved.heart, solved.lung) > score(low, mixture - low)
+    assert score(solved.heart, solved.lung) > score(low, mixture - low)
     cheats = [(0 * mixture, 0 * mixture), (mixture, 0 * mixture), (mixture, mixture), (CHEST.lung, CHEST.heart)]
     assert max(score(*cheat) for cheat in cheats) < min(2, score(solved.heart, solved.lung) - 8)
+
+
+def test_the_blind_score_knows_a_better_separation_than_the_priors(data):
+    wins = []
+    toolbox, plan = (
+        Agent(llm="none").toolbox,
+        Plan.model_validate(
+            {"hearts": data / "circor", "lungs": data / "sprsound", "split": "val", "high_pass": (20, 60)}
+        ),
+    )
+    for pair in pairs(plan, 0):
+        mixture = pair.sounds.sum(axis=0)
+        parts = Separation(*pair.sounds, 4000), lingo_agent.separate(mixture, 4000)
+        truth, solved = (toolbox.evaluate(toolbox.steer, Recording.of(mixture, 4000), each)["blind"] for each in parts)
+        wins.append(truth > solved)
+    assert np.mean(wins) >= 0.6

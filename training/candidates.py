@@ -28,7 +28,7 @@ def scored(sources: Sources, number: int, rng: Generator) -> tuple[Array, Array]
     truth = truth / rms(audio[0])
     solved = list(_solved(recording, rng))
     candidates = [parts.astype(np.float32) for parts in (*solved, *_made_up(truth, solved[0], rng))]
-    expectation = Expectation.of(recording.mono, recording.channels)
+    expectation = Expectation.of(recording, recording.working(RATE)[0])
     scores = [np.mean([si_sdr(*pair) for pair in zip(truth, parts, strict=True)]) for parts in candidates]
     return np.stack([expectation.signs(parts) for parts in candidates]), np.array(scores, np.float32)
 

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -70,9 +71,9 @@ def simulated(count: int, rng: Generator) -> tuple[list[Clip], list[Clip]]:
     hearts, lungs = [], []
     for n in range(count):
         bpm = float(np.exp(rng.uniform(np.log(30), np.log(220))))
-        murmur = (None, None, "systolic", "diastolic")[n % 4]
-        extra = (None, None, None, "S3", "S4")[n % 5] if bpm < 105 else None
-        sound = (None, "wheeze", None, "crackles", None, "rhonchi", None)[n % 7]
+        murmur: Any = (None, None, "systolic", "diastolic")[n % 4]
+        extra: Any = (None, None, None, "S3", "S4")[n % 5] if bpm < 105 else None
+        sound: Any = (None, "wheeze", None, "crackles", None, "rhonchi", None)[n % 7]
         case = simulate(
             heart_rate=bpm,
             breathing_rate=rng.uniform(8, 45),

@@ -1,7 +1,7 @@
 """Train the heart and lung detectors and set their thresholds: python -m training.detectors DATA
 
 One network is trained for each fold of patients. Their answers on the patients that they did not see give the
-calibration, and the shipped file averages them.
+calibration, and the shipped file holds them all.
 """
 
 import argparse
@@ -44,13 +44,15 @@ class Detector(nn.Module):
         return torch.as_tensor(self.trunk(self.enter(found))).float()
 
 
-class Average(nn.Module):
+class Ensemble(nn.Module):
+    """Gives (batch, frames, members, outputs). Each member attends to its own frames, so pooling precedes the mean."""
+
     def __init__(self, members: list[Detector]) -> None:
         super().__init__()
         self.members = nn.ModuleList(members)
 
     def forward(self, features: Tensor) -> Tensor:
-        return torch.stack([member(features) for member in self.members]).mean(dim=0)
+        return torch.stack([member(features) for member in self.members], dim=2)
 
 
 def _known(logits: Tensor, targets: Tensor) -> Tensor:
@@ -71,9 +73,8 @@ def train(organ: str, examples: list[Example], steps: int, rng: Generator) -> De
         for row in features:
             low = rng.integers(BANDS)
             row[:, low : low + rng.integers(7)] = 0
-            row[..., ::4] += torch.linspace(*rng.normal(0, 0.25, 2).tolist(), steps=BANDS)[
-                :, None
-            ]  # another level and tilt
+            lowest, highest = rng.normal(0, 0.25, 2)  # another level and tilt
+            row[..., ::4] += torch.linspace(lowest, highest, BANDS)[:, None]
         per_frame, whole = (torch.from_numpy(np.stack([x.targets[organ][n] for x in batch])) for n in (0, 1))
         with torch.autocast("cpu", torch.bfloat16):
             outputs = network(features)
@@ -99,9 +100,9 @@ def build(organ: str, drawn: list[Example], whole: list[Example], steps: int, ou
         members.append(train(organ, [example for example in drawn if example.fold(organ) != fold], steps, rng))
         held_out = [example for example in whole if example.fold(organ) == fold]
         unseen += held_out
-        logits += [pooled(outputs, organ) for outputs in answers(members[-1], organ, held_out)]
+        logits += [pooled(outputs, organ)[0] for outputs in answers(Ensemble(members[-1:]), organ, held_out)]
         thresholds = calibrate(organ, np.array(logits), unseen)
-    export(Average(members), {"features": torch.from_numpy(drawn[0].inputs(organ))[None]}, ["outputs"], out)
+    export(Ensemble(members), {"features": torch.from_numpy(drawn[0].inputs(organ))[None]}, ["outputs"], out)
     out.with_suffix(".json").write_text(json.dumps(thresholds, indent=1) + "\n")
 
 

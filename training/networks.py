@@ -65,7 +65,7 @@ def fit(
     recent = []
     for step in range(1, steps + 1):
         network.train().zero_grad()
-        (value := loss()).backward()  # type: ignore[no-untyped-call]
+        (value := loss()).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = rate * min(step / 60, 1, 0.01 + 1.3 * (1 - step / steps))

@@ -69,7 +69,7 @@ def errors_db(network: nn.Module, per_frame: Tensor, per_bin: Tensor, mixture: T
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--steps", type=int, default=21000)
+    parser.add_argument("--steps", type=int, default=15750)
     parser.add_argument("--out", type=Path, default=WEIGHTS / "separator.onnx")
     args = parser.parse_args()
     rng = np.random.default_rng(0)

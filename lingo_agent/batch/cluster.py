@@ -20,7 +20,7 @@ def on_cluster(setup: Setup, tasks: Sequence[Task], scheduler: str) -> Generator
     """Outcomes as they come. The scheduler gives a dead worker's tasks to another."""
     try:
         from distributed import Client, KilledWorker, as_completed
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise LingoError("a scheduler needs Dask: pip install 'lingo-agent[dask]'") from None
     try:

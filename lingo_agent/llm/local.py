@@ -34,7 +34,7 @@ class LocalChat(BaseChatModel):
     @classmethod
     def load(cls, folder: Path) -> Self:
         _import_bitsandbytes()
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+        tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
         if not tokenizer.chat_template:
             raise LingoError(f"model {folder} has no chat template; choose an instruct or chat model")
         on_gpu = torch.cuda.is_available()

@@ -63,7 +63,7 @@ def fetch(name: str) -> Path:
 
     try:
         files = snapshot_download(name, allow_patterns=WANTED, ignore_patterns="*/*", dry_run=True)
-        gigabytes = sum(file.file_size for file in files if file.will_download) / 1e9
+        gigabytes = sum(file.file_size or 0 for file in files if file.will_download) / 1e9
         log.info("downloading %s once, %.1f GB; --llm none runs without a model", name, gigabytes)
         return Path(snapshot_download(name, allow_patterns=WANTED, ignore_patterns="*/*"))
     except errors.HFValidationError:

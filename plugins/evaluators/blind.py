@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lingo_agent import Evaluator, NoParameters, Recording, Separation, hookimpl
-from lingo_agent.dsp import Array, resample, rms, run_network
+from lingo_agent.dsp import resample, run_network
 from lingo_agent_plugins.shared.prior import PIECE
 from lingo_agent_plugins.shared.prior_features import RATE
 from lingo_agent_plugins.shared.signs import Expectation
@@ -18,19 +18,15 @@ _expected: WeakKeyDictionary[Recording, list[Expectation]] = WeakKeyDictionary()
 
 def evaluate(recording: Recording, separation: Separation, parameters: NoParameters, truth: None) -> dict[str, float]:
     """Estimates the SI-SDR in dB with no true parts, from how independent, pure and as expected the outputs are."""
-    length = PIECE * recording.rate // RATE
-    count = min(max(recording.samples // length, 1), MOST_PIECES)
-    starts = np.maximum((np.arange(count) + 0.5) * recording.samples / count - length / 2, 0).astype(int)
-    levels = [rms(recording.mono[start : start + length]) + 1e-6 * recording.level for start in starts]
-
-    def pieces(signal: Array) -> list[Array]:
-        cuts = (signal[start : start + length] / np.float32(level) for start, level in zip(starts, levels, strict=True))
-        return [resample(cut, recording.rate, RATE) for cut in cuts]
-
+    mixture = recording.working(RATE)[0]
+    count = min(max(len(mixture) // PIECE, 1), MOST_PIECES)
+    starts = np.maximum((np.arange(count) + 0.5) * len(mixture) / count - PIECE / 2, 0).astype(int)
+    spans = [slice(start, start + PIECE) for start in starts]
     if recording not in _expected:
-        _expected[recording] = [Expectation.of(piece, recording.channels) for piece in pieces(recording.mono)]
-    triples = zip(_expected[recording], pieces(separation.heart), pieces(separation.lung), strict=True)
-    signs = np.stack([expectation.signs(np.stack(parts)) for expectation, *parts in triples])
+        _expected[recording] = [Expectation.of(recording, mixture[span]) for span in spans]
+    parts = [resample(part, recording.rate, RATE, len(mixture)) for part in (separation.heart, separation.lung)]
+    pieces = (np.array([part[span] / recording.level for part in parts], np.float32) for span in spans)
+    signs = np.stack([expected.signs(piece) for expected, piece in zip(_expected[recording], pieces, strict=True)])
     return {"blind": round(float(run_network(FOLDER / "blind.onnx", signs=signs[None])[0].mean()), 3)}
 
 

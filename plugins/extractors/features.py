@@ -13,7 +13,7 @@ PERIODS_S = {"heart": (60 / 220, 60 / 30), "lung": (1.0, 8.0)}
 def extract(recording: Recording, separation: Separation, parameters: NoParameters, needed: Results) -> Results:
     """Spectral centroid, mean frequency, zero crossings, RMS, variance, maximum, fundamental and period."""
     start = max(0, (recording.samples - LONGEST_S * recording.rate) // 2)
-    features = {}
+    features: dict[str, float] = {}
     for organ, sound in (("heart", separation.heart), ("lung", separation.lung)):
         signal = resample(sound[start : start + LONGEST_S * recording.rate] / recording.level, recording.rate, RATE)
         features |= {f"{organ}_{name}": value for name, value in _describe(signal, PERIODS_S[organ]).items()}

@@ -48,7 +48,7 @@ def find_beats(logits: Array, joins_s: tuple[float, ...]) -> Beats:
     edges = bounds[len(STATES) * np.arange(count)[:, None] + np.arange(len(STATES) + 1)]
 
     def sums(values: Array) -> Array:
-        return np.diff(np.r_[0, np.cumsum(values, dtype=np.float64)][edges])
+        return np.asarray(np.diff(np.r_[0, np.cumsum(values, dtype=np.float64)][edges]))
 
     decoded, lengths = chances[np.arange(len(path)), path], np.diff(edges)
     certainty = (sums(decoded) / np.maximum(lengths, 1)).sum(axis=1) / (lengths > 0).sum(axis=1)

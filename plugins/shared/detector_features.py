@@ -36,7 +36,11 @@ def _tonality(signal: Array) -> Array:
 
 
 def pooled(outputs: Array, organ: str) -> Array:
-    """A network's (frames, outputs) to one logit for each of WHOLE."""
-    logits, weights = np.split(outputs[:, len(FRAMES[organ]) :], 2, axis=1)
+    """An ensemble's (frames, members, outputs) to (members, WHOLE) logits."""
+    logits, weights = np.split(outputs[..., len(FRAMES[organ]) :], 2, axis=-1)
     weights = np.exp(weights - weights.max(axis=0))
-    return np.asarray((logits * weights).sum(axis=0) / weights.sum(axis=0))
+    verdicts = (logits * weights).sum(axis=0) / weights.sum(axis=0)
+    if "wheeze" in FRAMES[organ]:  # in cross-validation, its clearest frames tell better than the learned pooling
+        frames = np.sort(outputs[..., FRAMES[organ].index("wheeze")], axis=0)
+        verdicts[:, WHOLE[organ].index("wheeze")] = frames[-len(frames) // 6 :].mean(axis=0)
+    return np.asarray(verdicts)

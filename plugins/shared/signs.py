@@ -4,31 +4,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lingo_agent import Recording
 from lingo_agent.dsp import Array, power, rms, si_sdr, stft
 from lingo_agent_plugins.shared.channels import local_mean
-from lingo_agent_plugins.shared.prior import PASS_RATES, averaged, heart_mask, masked_heart, without_loud_hum
+from lingo_agent_plugins.shared.prior import PASS_RATES, Passes, heart_mask
 from lingo_agent_plugins.shared.prior_features import HOP, WINDOW
 from lingo_agent_plugins.shared.review import entanglement
 
 
 @dataclass(frozen=True)
 class Expectation:
-    """What the prior makes of one piece of a first channel: (samples,) at 4 kHz and unit level."""
+    """What the prior makes of one piece of `recording.working`. `mixture` and `heart` are divided by `level`."""
 
     mixture: Array
     heart: Array
+    level: np.float32
     context: list[float]
 
     @classmethod
-    def of(cls, piece: Array, channels: int) -> "Expectation":
-        clean = without_loud_hum(piece)
-        heart, (spectrum, mask) = averaged(masked_heart, clean, len(PASS_RATES)), heart_mask(clean)
+    def of(cls, recording: Recording, piece: Array) -> "Expectation":
+        passes, level, channels = Passes.of(recording, piece), np.float32(rms(piece) + 1e-6), recording.channels
+        piece, heart, (spectrum, mask) = piece / level, passes.heart(len(PASS_RATES)) / level, passes.answer()
         doubt = np.average(mask.real * (1 - mask.real), weights=power(spectrum) + 1e-20)
         levels = [_db(rms(heart) ** 2), _db(rms(piece - heart) ** 2), _db(doubt)]
-        return cls(piece, heart, [*levels, 20.0 * (channels > 1), 3.0 * min(channels, 7)])
+        return cls(piece, heart, level, [*levels, 20.0 * (channels > 1), 3.0 * min(channels, 7)])
 
     def signs(self, parts: Array) -> Array:
-        """Of a heart and a lung, (2, samples). Each sign is in dB or of a like size, divided by 20."""
+        """Of a heart and a lung, (2, samples) at the working level. Signs are in dB or the like, divided by 20."""
+        parts = parts / self.level
         guides = self.heart, self.mixture - self.heart, self.mixture
         agreement = [si_sdr(guide, part) for guide in guides for part in parts]
         levels = [_db(rms(signal) ** 2) for signal in (*parts, self.mixture - parts.sum(axis=0))]

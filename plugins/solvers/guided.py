@@ -1,13 +1,15 @@
 """One channel: a mask network says roughly where the heart is, and NMF fitted to this recording refines it."""
 
+from functools import partial
+
 import numpy as np
 from numpy.random import Generator
 from pydantic import BaseModel, Field
 
 from lingo_agent import Recording, Separation, Solver, Suggestion, hookimpl
-from lingo_agent.dsp import Array, in_pieces, istft, random_start, refine
-from lingo_agent_plugins.shared.prior import OVERLAP, PASS_RATES, PIECE, averaged, heart_mask, without_loud_hum
-from lingo_agent_plugins.shared.prior_features import HOP, LOW_BINS, RATE
+from lingo_agent.dsp import Array, in_pieces, random_start, refine
+from lingo_agent_plugins.shared.prior import OVERLAP, PASS_RATES, PIECE, Passes
+from lingo_agent_plugins.shared.prior_features import LOW_BINS, RATE
 
 ITERATIONS = 15
 
@@ -24,13 +26,12 @@ def solve(recording: Recording, parameters: Parameters, rng: Generator) -> Separ
     """A trained mask network refined by NMF. The best choice for one stethoscope."""
 
     def heart(piece: Array) -> Array:
-        return averaged(lambda played: _heart(played, parameters, rng), without_loud_hum(piece), parameters.passes)
+        return Passes.of(recording, piece).heart(parameters.passes, partial(_refined, parameters, rng))
 
     return recording.separation(in_pieces(heart, recording.working(RATE)[0], PIECE, OVERLAP), RATE)
 
 
-def _heart(signal: Array, parameters: Parameters, rng: Generator) -> Array:
-    spectrum, mask = heart_mask(signal)
+def _refined(parameters: Parameters, rng: Generator, spectrum: Array, mask: Array) -> Array:
     share = np.clip(mask.real, 1e-6, 1 - 1e-6)
     if parameters.adaptation:
         low = share[:, :LOW_BINS]
@@ -38,8 +39,7 @@ def _heart(signal: Array, parameters: Parameters, rng: Generator) -> Array:
     if parameters.sharpness != 1 or parameters.balance_db:
         odds = (share / (1 - share + 1e-6)) ** parameters.sharpness * 10 ** (parameters.balance_db / 10)
         share = odds / (1 + odds)
-    mask.real = share
-    return istft(spectrum * mask, len(signal), HOP)
+    return np.asarray(mask + (share - mask.real))
 
 
 def _adapted(magnitude: Array, share: Array, rank: int, rng: Generator) -> Array:
