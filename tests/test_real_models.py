@@ -44,6 +44,14 @@ def test_transformers_in_four_bits_gives_the_same_run_whatever_came_before():
     assert "cut off" in cut_off.notes[0]
 
 
+def test_the_kept_four_bit_copy_answers_as_the_fresh_one_did(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", tmp_path)
+    with caplog.at_level("INFO", "lingo_agent"):
+        fresh, kept = (Agent(llm=NAME, solver="lingo", rounds=1).run(PAIR, 4000).report for _ in range(2))
+    assert caplog.text.count("converting") == 1
+    assert kept == fresh
+
+
 def test_with_the_model_on_disk_a_run_opens_no_connection(tmp_path):
     fetch(NAME)
     script = """
@@ -82,7 +90,7 @@ def test_a_gguf_file(request):
 def test_a_real_server(model_file):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    command = ["llama-server", "-m", model_file, "--host", "127.0.0.1", "--port", str(port), "-c", "4096"]
+    command = ["llama-server", "-m", model_file, "--host", "127.0.0.1", "--port", str(port), "-c", "4096", "-t", "1"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             client = httpx.Client(transport=httpx.HTTPTransport(retries=7), trust_env=False)

@@ -45,9 +45,9 @@ class Sources:
         origins, chances = zip(*_ORIGINS.items(), strict=True)
         origin = origins[rng.choice(len(origins), p=chances)]
         gentle = origin == ("manikin", "manikin")
-        depth_db = rng.choice((0, 3, 8) if gentle else (0, 4, 12, 14))
-        sources = self.pair(origin, samples, depth_db, rng.choice((0, 0.1) if gentle else (0.05, 0.22)), rng)
-        if gentle and rng.random() < 0.7:
+        depth_db = rng.choice((3, 6, 9) if gentle else (0, 0, 4, 8, 13))
+        sources = self.pair(origin, samples, depth_db, rng.choice((0.03, 0.15) if gentle else (0.08, 0.22)), rng)
+        if gentle and rng.random() < 0.85:
             sources = self._other_rumble(sources, rng)
         sources[1] *= 10 ** (rng.normal(0, 5 if rng.random() < 0.85 else 14) / 20)
         if rng.random() < 0.08:
@@ -58,19 +58,19 @@ class Sources:
 
     def _other_rumble(self, sources: Array, rng: Generator) -> Array:
         """The manikin's lungs hold only rumble and knocks in the lows. Dealt anew, these cannot be learned by heart."""
-        donors = np.stack([self.pair(("manikin", "manikin"), sources.shape[1], 4, 0.2, rng)[1] for _ in range(2)])
+        donors = np.stack([self.pair(("manikin", "manikin"), sources.shape[1], 8, 0.35, rng)[1] for _ in range(2)])
         own, for_lung, for_heart = band_pass(np.r_[sources[1:], donors[:, :: rng.choice((-1, 1))]], RATE, 0, 125, 8)
-        mixed = np.stack([sources[0] + for_heart * rng.choice((0, 0, 0.7, 1.2)), sources[1] - own + for_lung])
+        mixed = np.stack([sources[0] + for_heart * rng.choice((0, 0.6, 1, 1.8)), sources[1] - own + for_lung])
         return np.asarray(mixed / mixed.std(axis=1, keepdims=True), np.float32)
 
 
 _ORIGINS = {
-    ("patients", "patients"): 0.6,
+    ("patients", "patients"): 0.63,
     ("slowed", "patients"): 0.09,
-    ("manikin", "manikin"): 0.2,
+    ("manikin", "manikin"): 0.16,
     ("manikin", "patients"): 0.025,
     ("patients", "manikin"): 0.025,
-    ("simulator", "simulator"): 0.03,
+    ("simulator", "simulator"): 0.04,
     ("simulator", "patients"): 0.015,
     ("slowed", "simulator"): 0.015,
 }

@@ -1,6 +1,7 @@
 """Train the mask network: python -m training.separator DATA"""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,8 @@ from training.mixtures import Sources
 from training.networks import WEIGHTS, Attention, Dilated, export, fit
 
 BINS, WIDTH, PER_BIN, LOCAL = WINDOW // 2 + 1, 128, 8, 16
-SAMPLES, BATCH = 20480, 12
+# Steps, samples, batch and learning rate: short excerpts learn fastest, and long ones teach it to use more beats.
+STAGES = (13000, 20480, 12, 2.5e-3), (6500, 32768, 8, 9e-4)
 OUTPUTS = ["logit", "imaginary"]
 
 
@@ -69,7 +71,6 @@ def errors_db(network: nn.Module, per_frame: Tensor, per_bin: Tensor, mixture: T
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--steps", type=int, default=15750)
     parser.add_argument("--out", type=Path, default=WEIGHTS / "separator.onnx")
     args = parser.parse_args()
     rng = np.random.default_rng(0)
@@ -85,19 +86,21 @@ def main() -> None:
     }
     network = MaskNetwork()
 
-    def loss() -> Tensor:
-        batch = np.stack([sources.draw(SAMPLES, rng) for _ in range(BATCH)])
+    def loss(samples: int, count: int) -> Tensor:
+        batch = np.stack([sources.draw(samples, rng) for _ in range(count)])
         noise = np.zeros_like(batch[:, 0])
-        for row in noise[: BATCH // 4]:
-            row += augment.noise(SAMPLES, rng) * 10 ** (rng.uniform(-45, -12) / 20)
+        for row in noise[: count // 8]:
+            row += augment.noise(samples, rng) * 10 ** (rng.uniform(-45, -12) / 20)
         wave, quiet = errors_db(network, *tensors(batch, noise))
-        return (wave + 0.3 * quiet).mean()
+        # An error in dB alone rewards a gamble on a knock that could be either organ's.
+        return (wave + 15 * 10 ** (wave / 10) + 0.2 * quiet).mean()
 
     def progress() -> str:
         export(network, dict(zip(("per_frame", "per_bin"), checks["manikin"], strict=False)), OUTPUTS, args.out)
         return " ".join(f"{name} {-3 - errors_db(network, *batch)[0].mean():.2f} dB" for name, batch in checks.items())
 
-    fit(network, loss, args.steps, rate=2.5e-3, decay=0.1, progress=progress)
+    for steps, samples, count, rate in STAGES:
+        fit(network, partial(loss, samples, count), steps, rate=rate, decay=0.1, progress=progress)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,6 @@
 `ChatHuggingFace` can neither constrain a local model, nor skip the tokens that a schema forces, nor keep a prefix.
 """
 
-import logging
-import sys
 import time
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +17,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from pydantic import PrivateAttr
 
 from lingo_agent.errors import LingoError
+from lingo_agent.llm import quantised
 
 # Prompts are read, and reused, in whole blocks: rounding, and so the reply, never depends on what came before.
 BLOCK = 48
@@ -33,18 +32,10 @@ class LocalChat(BaseChatModel):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        _import_bitsandbytes()
         tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
         if not tokenizer.chat_template:
             raise LingoError(f"model {folder} has no chat template; choose an instruct or chat model")
-        on_gpu = torch.cuda.is_available()
-        dtype = torch.float16 if on_gpu and not torch.cuda.is_bf16_supported() else torch.bfloat16
-        four_bit = transformers.BitsAndBytesConfig(
-            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_compute_dtype=dtype
-        )
-        network = transformers.AutoModelForCausalLM.from_pretrained(
-            folder, quantization_config=four_bit, dtype=dtype, device_map="auto" if on_gpu else "cpu"
-        )
+        network = quantised.load(folder)
         vocabulary = llguidance.hf.from_tokenizer(tokenizer, n_vocab=network.get_output_embeddings().out_features)
         return cls(network=network, tokenizer=tokenizer, vocabulary=vocabulary, cache=False)
 
@@ -120,16 +111,3 @@ def _sample(logits: torch.Tensor, temperature: float, top_p: float, generator: t
     chances, order = torch.softmax(logits / max(temperature, 1e-4), dim=0).sort(descending=True)
     nucleus = chances * (chances.cumsum(0) - chances < top_p)
     return int(order[torch.multinomial(nucleus, 1, generator=generator)])
-
-
-def _import_bitsandbytes() -> None:
-    """On import it asks the hub for an optional kernel if `kernels` is installed, and logs a failure if not."""
-    logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
-    before = sys.modules.pop("kernels", None)
-    sys.modules["kernels"] = None  # type: ignore[assignment]
-    try:
-        import bitsandbytes  # noqa: F401
-    finally:
-        del sys.modules["kernels"]
-        if before:
-            sys.modules["kernels"] = before
