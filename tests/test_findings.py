@@ -126,6 +126,12 @@ def test_a_short_recording_withholds_what_needs_time():
     assert values(CHEST.audio[:10000], ["murmur", "wheeze", "rhythm", "quality"]) == [None, None, None, "too_short"]
 
 
+@pytest.mark.parametrize(("bpm", "breaths", "seed"), [(72, 44, 4), (49, 35, 19), (65, 34, 24), (49, 28, 148)])
+def test_quick_breaths_do_not_pass_for_a_murmur(bpm, breaths, seed):
+    chest = simulate(heart_rate=bpm, breathing_rate=breaths, lung_db=3, seed=seed)
+    assert values(chest.audio, ["murmur"]) != [True]
+
+
 def test_accuracy_is_shown_only_for_the_solver_that_it_was_measured_with():
     assert findings(CHEST.audio)["murmur"].accuracy
     other = AGENT.using(solver="standard").run(CHEST.audio, 4000).findings["murmur"]
