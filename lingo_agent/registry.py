@@ -22,6 +22,12 @@ HOOKS = {"lingo_solvers": Solver, "lingo_extractors": Extractor, "lingo_evaluato
 Kind = TypeVar("Kind", bound=Tool)
 
 
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
+        """Inspecting every name in every plugin would take a quarter of a short solve."""
+        return super().parse_hookimpl_opts(plugin, name) if name.startswith("lingo_") else None
+
+
 class Registry:
     """Every installed tool, and those of the `.py` files among `plugins`.
 
@@ -33,7 +39,7 @@ class Registry:
         self.tools: dict[str, Tool] = {}
         self.origins: dict[str, str] = {}  # a tool's distribution or file
         self.problems: list[str] = []
-        self._manager = pluggy.PluginManager(GROUP)
+        self._manager = _Manager(GROUP)
         self._manager.add_hookspecs(tools)
         offered: dict[str, list[str]] = {}
         for origin, entry in _installed():
