@@ -10,10 +10,14 @@ import time
 
 import httpx
 import pytest
+import torch
+from bitsandbytes.functional import dequantize_4bit
+from bitsandbytes.nn import Linear4bit
 from everyday import record
 from small_model import NAME, write_gguf
 
 from lingo_agent import Agent, simulate
+from lingo_agent.llm.integer_layers import IntegerLinear
 from lingo_agent.llm.weights import fetch
 from lingo_agent.summary import sentences
 
@@ -50,6 +54,16 @@ def test_the_kept_four_bit_copy_answers_as_the_fresh_one_did(tmp_path, monkeypat
         fresh, kept = (Agent(llm=NAME, solver="lingo", rounds=1).run(PAIR, 4000).report for _ in range(2))
     assert caplog.text.count("converting") == 1
     assert kept == fresh
+
+
+@pytest.mark.parametrize("tokens", [1, 48])
+def test_the_integer_kernel_multiplies_by_the_four_bit_weights(tokens):
+    torch.manual_seed(0)
+    layer = Linear4bit(192, 80, quant_type="nf4", compress_statistics=False).to("cpu")
+    inputs = torch.randn(1, tokens, 192)
+    with torch.inference_mode():
+        expected = inputs @ dequantize_4bit(layer.weight.data, layer.weight.quant_state).T + layer.bias
+        assert (IntegerLinear(layer)(inputs) - expected).norm() < 0.01 * expected.norm()
 
 
 def test_with_the_model_on_disk_a_run_opens_no_connection(tmp_path):

@@ -13,13 +13,18 @@ def run_network(path: Path, **inputs: Array) -> list[Array]:
     return list(_session(path).run(None, inputs))
 
 
-@cache
-def _session(path: Path) -> Any:
+def open_session(path: Path, threads: int) -> Any:
+    """0 threads means one for each core."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", "0").split(",")[0] or 0)
+    options.intra_op_num_threads = threads
     # Threads that spin between calls would take the cores from NumPy and the language model.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _session(path: Path) -> Any:
+    return open_session(path, int(os.environ.get("OMP_NUM_THREADS", "0").split(",")[0] or 0))

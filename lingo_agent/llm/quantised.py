@@ -13,6 +13,8 @@ import transformers
 from huggingface_hub import cached_assets_path
 from safetensors import SafetensorError
 
+from lingo_agent.llm.integer_layers import speed_up
+
 log = logging.getLogger(__name__)
 
 
@@ -21,6 +23,10 @@ def load(folder: Path) -> Any:
     transformers.logging.set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": None}))
     if torch.cuda.is_available():
         return _quantise(folder, torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16, "auto")
+    return speed_up(_kept_or_quantised(folder))
+
+
+def _kept_or_quantised(folder: Path) -> Any:
     with suppress(OSError, SafetensorError):
         if (kept := _place(folder)).is_dir():
             return transformers.AutoModelForCausalLM.from_pretrained(kept, dtype=torch.bfloat16, device_map="cpu")
