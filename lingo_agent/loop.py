@@ -77,13 +77,14 @@ class Loop:
     def _tune(self, propose: Proposer) -> str:
         settings, fruitless = self.toolbox.settings, 0
         for _ in range(settings.rounds):
-            if self.best.score is None:
+            if (before := self.best.score) is None:
                 return "there was no score to steer by"
             if fruitless == settings.patience:
                 return f"{fruitless} proposals in a row gained nothing"
             if isinstance(proposal := propose(self), str):
                 return proposal
-            fruitless = 0 if self._attempt(proposal) else fruitless + 1
+            self._attempt(proposal)
+            fruitless = 0 if self.best.score > before + settings.min_gain else fruitless + 1  # type: ignore[operator]
         return f"all {settings.rounds} rounds were used" if settings.rounds else "tuning was off"
 
     def _attempt(self, proposal: Proposal, *, last_resort: bool = False) -> bool:

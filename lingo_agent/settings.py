@@ -32,7 +32,8 @@ class Settings(Checked, frozen=True):
         {}, description="Pin a parameter: KEY for the solver, TOOL.KEY for any tool. The loop tunes the rest."
     )
     rounds: int = Field(6, ge=0, le=limits.MAX_ROUNDS, description="Most proposals to try; 0 turns tuning off.")
-    patience: int = Field(3, ge=1, description="Stop after this many proposals in a row that gain nothing.")
+    patience: int = Field(2, ge=1, description="Stop after this many proposals in a row that gain nothing.")
+    min_gain: float = Field(0.1, ge=0, description="A rise in score up to this counts as no gain for patience.")
     search: Literal["guided", "random"] = Field("guided", description="What proposes when llm is none.")
     steer: str = Field("auto", description="The evaluator that steers the loop; auto is the built-in blind score.")
     seed: int = Field(0, ge=0, lt=2**32, description="Seeds solvers, search and sampling.")

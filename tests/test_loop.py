@@ -51,6 +51,11 @@ def test_the_loop_stops_when_nothing_improves(tmp_path):
     assert (len(result.steps), result.report.stopped) == (3, "2 proposals in a row gained nothing")
 
 
+def test_a_slight_gain_is_kept_but_does_not_prolong_the_loop():
+    result = lingo_agent.run(PAIR.audio, 4000, llm="none", solver="lingo", patience=1, min_gain=1000)
+    assert [step.kept for step in result.steps] == [False, True]
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -53,6 +53,7 @@ _FORMS: dict[str, dict[str, Any]] = {
     "parameters": {"type": _pin, "action": "append", "metavar": "KEY=VALUE"},
     "plugins": {"action": "append", "metavar": "NAME"},
     "channels": {"type": lambda text: text.split(","), "metavar": "1,2,..."},
+    "min_gain": {"metavar": "DB"},
     "search": {"metavar": "guided|random"},
     **{name: {"metavar": "DIR"} for name in ("prompts", "out")},
     **{name: {"metavar": "FILE"} for name in ("heart", "lung")},
