@@ -17,7 +17,7 @@ from training.networks import WEIGHTS, Attention, Dilated, export, fit
 
 BINS, WIDTH, PER_BIN, LOCAL = WINDOW // 2 + 1, 128, 8, 16
 # Steps, samples, batch and learning rate: short excerpts learn fastest, and long ones teach it to use more beats.
-STAGES = (13000, 20480, 12, 2.5e-3), (6500, 32768, 8, 9e-4)
+STAGES = (13000, 20480, 12, 2.5e-3), (7000, 32768, 8, 7e-4)
 OUTPUTS = ["logit", "imaginary"]
 
 
