@@ -42,7 +42,8 @@ class Critic(nn.Module):
         reach = torch.maximum(((1 - shared.amax(dim=-1)) / NEAR - 1).clamp(0, 1), several_channels)
         heard = signs + NOISE * torch.randn_like(signs[..., :1, :]) if self.training else signs
         corrections = torch.stack([20 * member(2 * heard)[..., 0] for member in self.members])
-        return implied + 10 * self.offset(signs[..., -CONTEXT:])[..., 0] + reach * corrections
+        offset: Tensor = self.offset(signs[..., -CONTEXT:])[..., 0]
+        return implied + 10 * offset + reach * corrections
 
     def forward(self, signs: Tensor) -> Tensor:
         return self.each(signs).mean(dim=0)

@@ -46,7 +46,7 @@ class IntegerLinear(nn.Module):
 def speed_up(network: nn.Module) -> nn.Module:
     """Changes `network` in place, unless the CPU has AVX-512 BF16."""
     from bitsandbytes.functional import has_avx512bf16
-    from bitsandbytes.nn import Linear4bit
+    from bitsandbytes.nn.modules import Linear4bit
 
     if has_avx512bf16():
         return network

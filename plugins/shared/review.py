@@ -32,7 +32,10 @@ def review(sources: Array, guess: Array) -> tuple[Array, float]:
     hearts = np.stack([estimate_heart(source) for source in sources])
     share = np.vecdot(hearts, sources) / energy
     votes, guessed = share, sources @ guess / energy
-    if BOTH_ORGANS[0] < guessed @ energy / energy.sum() < BOTH_ORGANS[1]:  # so weaker signs may say which is which
+    overall = guessed @ energy / energy.sum()
+    if share.max() < IMPURE[0] and overall < BOTH_ORGANS[0]:  # two lungs, whose overlap passed for a faint heart
+        return hearts.sum(axis=0), 1
+    if BOTH_ORGANS[0] < overall < BOTH_ORGANS[1]:  # so weaker signs may say which is which
         votes = share + guessed + [heart_likeness(source, RATE) for source in sources]
     is_heart = np.arange(2) == votes.argmax()
 
