@@ -43,7 +43,7 @@ class IntegerLinear(nn.Module):
         return outputs if self.bias is None else outputs + self.bias
 
 
-def speed_up(network: nn.Module) -> nn.Module:
+def speed_up(network: Any) -> Any:
     """Changes `network` in place, unless the CPU has AVX-512 BF16."""
     from bitsandbytes.functional import has_avx512bf16
     from bitsandbytes.nn.modules import Linear4bit
@@ -57,4 +57,8 @@ def speed_up(network: nn.Module) -> nn.Module:
             layer.compute_dtype = torch.float32
         else:
             network.set_submodule(name, IntegerLinear(layer))
+    # Between its small operations torch's threads spin, and take the cores from these layers.
+    threads = torch.get_num_threads()
+    network.base_model.register_forward_pre_hook(lambda *_: torch.set_num_threads(1))
+    network.base_model.register_forward_hook(lambda *_: torch.set_num_threads(threads), always_call=True)
     return nn.Module.float(network)  # transformers' own `float` refuses a quantised model
