@@ -1,6 +1,7 @@
 """A recording that has passed every check, and a separation of it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ class Recording:
     def seconds(self) -> float:
         return self.samples / self.rate
 
-    @property
+    @cached_property
     def level(self) -> float:
         """RMS of the first channel."""
         return rms(self.mono)

@@ -108,3 +108,11 @@ def test_degenerate_points_still_get_shares(energy):
 def test_bad_input_is_named(change, message):
     with pytest.raises(LingoError, match=message):
         nmf_points(**{"coordinates": [[0, 0], [1, 1], [2, 2]], "energy": [1, 1, 1], "rank": 2} | change)
+
+
+def test_two_threads_give_what_one_gives(monkeypatch):
+    rng = np.random.default_rng(0)
+    points = rng.uniform(0, 50, (5001, 2)), rng.exponential(size=5001), 3, (1, 2)
+    alone = nmf_points(*points, iterations=10)
+    monkeypatch.setattr("lingo_agent.irregular.grid.HALVED_ABOVE", 5000)
+    np.testing.assert_allclose(nmf_points(*points, iterations=10), alone, atol=1e-9)

@@ -1,5 +1,7 @@
 """Gaussian kernels in time linear in the points: share each point between two nodes, convolve, and read back."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from lingo_agent.dsp.spectra import Array
@@ -9,7 +11,7 @@ STEPS = 5  # nodes to a kernel width
 REACH = 3 * STEPS + 3  # in nodes; points further apart than three widths ignore each other
 # Sharing and reading back each blur by a sixth of a squared step, so the taps are that much narrower.
 TAPS = np.exp(-(np.arange(REACH - 2) ** 2) / (STEPS**2 - 2 / 3))
-BLOCK = 2048  # points whose shares stay in the cache between gathering and spreading
+HALVED_ABOVE = 200_000  # points; always two threads, so that rounding does not depend on the cores
 
 
 class Grid:
@@ -51,12 +53,17 @@ class Grid:
 
     def refill(self, table: Array, energy: Array, factors: Array, mass: Array) -> None:
         """Overwrite a table with that of `shares`, without holding the shares of all points."""
-        table.fill(0)
-        shares, fit = np.empty((BLOCK, len(mass))), np.empty(BLOCK)
-        for first in range(0, len(energy), BLOCK):
-            block = slice(first, first + BLOCK)
-            kernels.gather(self.below[block], self.fraction[block], factors, mass, shares, fit)
-            kernels.spread(self.below[block], self.fraction[block], energy[block], shares, table)
+
+        def fill(part: slice, out: Array) -> Array:
+            return kernels.refill(self.below[part], self.fraction[part], energy[part], factors, mass, out)
+
+        if len(energy) <= HALVED_ABOVE:
+            fill(slice(None), table)
+            return
+        with ThreadPoolExecutor(1) as pool:
+            second = pool.submit(fill, slice(len(energy) // 2, None), np.empty_like(table))
+            fill(slice(len(energy) // 2), table)
+            table += second.result()
 
 
 def _nodes(values: Array, width: float) -> tuple[Array, Array, Array]:

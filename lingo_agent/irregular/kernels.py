@@ -1,10 +1,12 @@
 """The compiled loops. A table is (nodes, rank); on each axis a point lies between nodes `below` and `below + 1`."""
 
+import numpy as np
 from numba import njit
 
 from lingo_agent.dsp.spectra import Array
 
 FLOOR = 1e-40  # keeps products clear of zero and of slow denormal numbers
+BLOCK = 2048  # points whose shares stay in the cache between gathering and spreading
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -41,6 +43,18 @@ def gather(below: Array, fraction: Array, factors: Array, mass: Array, shares: A
                 scale = 1 / total
                 for z in range(rank):
                     shares[point, z] *= scale
+
+
+@njit(cache=True, nogil=True)
+def refill(below: Array, fraction: Array, energy: Array, factors: Array, mass: Array, table: Array) -> Array:
+    """Empty the table, then gather and spread a block of points at a time."""
+    table.fill(0)
+    shares, fit = np.empty((BLOCK, len(mass))), np.empty(BLOCK)
+    for first in range(0, len(energy), BLOCK):
+        block = slice(first, first + BLOCK)
+        gather(below[block], fraction[block], factors, mass, shares, fit)
+        spread(below[block], fraction[block], energy[block], shares, table)
+    return table
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
