@@ -41,9 +41,8 @@ def write_gguf(path):
     for name, tensor in load_file(folder / "model.safetensors").items():
         if "q_proj" in name or "k_proj" in name:  # llama.cpp rotates neighbouring dimensions, transformers halves
             tensor = tensor.reshape(-1, 2, head // 2, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
-        writer.add_tensor(
-            names.get_name(name, [".weight"]), (tensor.half() if tensor.ndim > 1 else tensor.float()).numpy()
-        )
+        # Half precision is slow in a llama.cpp built for any x86 CPU, as conda-forge's is.
+        writer.add_tensor(names.get_name(name, [".weight"]), tensor.float().numpy())
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -65,7 +65,9 @@ def test_a_missing_model_fails_once(capfd):
 def test_the_same_command_finishes_after_ctrl_c_or_a_kill(hanging, interrupt):
     del hanging[2]
     command = [sys.executable, "-m", "lingo_agent", "run", "--llm", "none", "--rounds", "0", *hanging]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+    # A suite that was started in the background ignores SIGINT, and the command would inherit that.
+    terminal = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **terminal) as process:
         hanging_worker()
         if interrupt:
             os.killpg(process.pid, signal.SIGINT)  # as a terminal does
