@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+UV := .uv/bin/uv
+INSTALL := $(UV) pip install --python .venv --compile-bytecode
 
 .PHONY: demo test lint
 
@@ -16,12 +18,18 @@ lint: .venv/installed-dev
 	for name in plugins prompts; do ln -sfn ../../$$name .venv/typing/lingo_agent_$$name; done
 	$(BIN)/mypy
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install torch==2.13.0
-	$(BIN)/pip install -e .
+# uv finds the Python that .python-version names, or downloads it.
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install uv
+
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --clear --seed
+
+.venv/installed: pyproject.toml .venv/pyvenv.cfg
+	$(INSTALL) -e .
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install -e '.[dev]'
+	$(INSTALL) -e '.[dev]'
 	touch $@

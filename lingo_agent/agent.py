@@ -46,7 +46,7 @@ class Agent:
         if self.model:
             _ = self.model.backend
 
-    def using(self, **changes: Any) -> "Agent":
+    def using(self, **changes: Any) -> Agent:
         """An agent with some settings changed, which shares the loaded model if it names the same one."""
         other = Agent(**self.settings.model_dump() | changes)
         if other.settings.model_dump(include=MODEL_SETTINGS) == self.settings.model_dump(include=MODEL_SETTINGS):

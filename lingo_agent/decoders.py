@@ -23,7 +23,7 @@ CODEC_PADDING = 4096  # samples that a lossy file's stated length may include an
 UNREADABLE = "not audio that can be read, or cut off; export it again as WAV or FLAC"
 _ffmpeg_log = threading.Lock()
 
-Blocks = Iterator[tuple[int, Array]]
+type Blocks = Iterator[tuple[int, Array]]
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _libsndfile(path: Path, stack: ExitStack) -> Stream | None:
     name = path.absolute()
     try:
         file = stack.enter_context(soundfile.SoundFile(str(name) if os.name == "nt" else bytes(name)))
-    except (soundfile.LibsndfileError, TypeError):  # soundfile takes any name ending in .raw for headerless
+    except soundfile.LibsndfileError, TypeError:  # soundfile takes any name ending in .raw for headerless
         return None
 
     def blocks(first: int) -> Blocks:
@@ -106,7 +106,7 @@ def _ffmpeg(path: Path, stack: ExitStack) -> Stream:
         rate, channels = track.codec_context.sample_rate, track.codec_context.channels
         stated_s = None if logged("Estimating duration") else _stated_seconds(track)
         seconds = stated_s or _demuxed_seconds(first_track())
-    except (av.FFmpegError, IndexError, AttributeError):  # no audio track, or no decoder for it
+    except av.FFmpegError, IndexError, AttributeError:  # no audio track, or no decoder for it
         raise LingoError(UNREADABLE) from None
     if not (rate and channels):
         raise LingoError(UNREADABLE)
@@ -125,7 +125,7 @@ def _ffmpeg(path: Path, stack: ExitStack) -> Stream:
                     for converted in resampler.resample(frame):
                         yield at, converted.to_ndarray().reshape(-1, channels)
                         at += converted.samples
-        except (av.FFmpegError, ValueError):
+        except av.FFmpegError, ValueError:
             raise CutOff from None
         mp3 = track.container.format.name == "mp3"
         slack = track.codec_context.frame_size if mp3 else CODEC_PADDING  # some encoders count the header's frame

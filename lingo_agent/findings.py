@@ -24,7 +24,7 @@ class Finding(BaseModel, frozen=True, allow_inf_nan=False):
     accuracy: str | None = None
 
     @classmethod
-    def withheld(cls, reason: str, unit: str = "") -> "Finding":
+    def withheld(cls, reason: str, unit: str = "") -> Finding:
         return cls(value=None, unit=unit, reason=reason)
 
 

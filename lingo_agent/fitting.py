@@ -17,7 +17,7 @@ from lingo_agent.settings import Settings
 from lingo_agent.toolbox import Toolbox
 from lingo_agent.tools import Solver
 
-Place = str | PathLike[str]
+type Place = str | PathLike[str]
 
 
 def fit(solver: str, hearts: Place, lungs: Place, out: Place, **settings: Any) -> Mapping[str, Any]:

@@ -22,7 +22,7 @@ class Sounding:
     spans: Array
 
     @classmethod
-    def of(cls, whole: Recording) -> "Sounding":
+    def of(cls, whole: Recording) -> Sounding:
         mutes = runs(whole.mono == 0, MUTE_S * whole.rate)
         at_an_end = (mutes[:, 0] == 0) | (mutes[:, 1] == whole.samples)
         mutes = mutes[at_an_end | (mutes[:, 1] - mutes[:, 0] >= LONGEST_PAUSE_S * whole.rate)]

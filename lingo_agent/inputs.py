@@ -15,7 +15,7 @@ from lingo_agent.record import Source
 from lingo_agent.recording import Recording, Separation, as_channels
 from lingo_agent.settings import Settings
 
-Audio = str | PathLike[str] | Array
+type Audio = str | PathLike[str] | Array
 
 
 def file_of(audio: Audio) -> str | None:

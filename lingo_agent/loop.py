@@ -34,8 +34,8 @@ class Tuning:
     notes: list[str]
 
 
-Proposer = Callable[["Loop"], Proposal | str]  # a string is the reason to stop
-Observer = Callable[[Step, Separation], None]
+type Proposer = Callable[[Loop], Proposal | str]  # a string is the reason to stop
+type Observer = Callable[[Step, Separation], None]
 
 
 class Loop:

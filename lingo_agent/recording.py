@@ -31,7 +31,7 @@ class Recording:
         self.audio.flags.writeable = False
 
     @classmethod
-    def of(cls, audio: Array, rate: float) -> "Recording":
+    def of(cls, audio: Array, rate: float) -> Recording:
         """Check and tidy (samples,) or (samples, channels). Raises LingoError with the cause."""
         audio = _checked(audio, rate)
         channels = [_centred(channel, int(rate)) for channel in audio.T]
@@ -73,7 +73,7 @@ class Recording:
             self._working[rate].flags.writeable = False
         return self._working[rate]
 
-    def separation(self, heart: Array, rate: int, lung: Array | None = None, state: Any = None) -> "Separation":
+    def separation(self, heart: Array, rate: int, lung: Array | None = None, state: Any = None) -> Separation:
         """Bring parts of `working(rate)` back to the recording's rate and level.
 
         Without `lung`, it is the rest of the first channel. Either way it gets the sound above half of `rate`.

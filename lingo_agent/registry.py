@@ -9,7 +9,6 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
 
 import pluggy
 
@@ -19,7 +18,6 @@ from lingo_agent.tools import Evaluator, Extractor, Solver, Tool
 
 GROUP, OWN_DISTRIBUTION = "lingo_agent", "lingo-agent"
 HOOKS = {"lingo_solvers": Solver, "lingo_extractors": Extractor, "lingo_evaluators": Evaluator}
-Kind = TypeVar("Kind", bound=Tool)
 
 
 class _Manager(pluggy.PluginManager):
@@ -55,13 +53,13 @@ class Registry:
         named = {OWN_DISTRIBUTION, *plugins, *(tool for name in plugins for tool in offered.get(name, []))}
         self._active = {name for name, origin in self.origins.items() if name in named or origin in named}
 
-    def all(self, kind: type[Kind]) -> list[Kind]:
+    def all[Kind: Tool](self, kind: type[Kind]) -> list[Kind]:
         return [tool for tool in self.tools.values() if isinstance(tool, kind)]
 
-    def active(self, kind: type[Kind]) -> list[Kind]:
+    def active[Kind: Tool](self, kind: type[Kind]) -> list[Kind]:
         return [tool for tool in self.all(kind) if tool.name in self._active]
 
-    def get(self, kind: type[Kind], name: str) -> Kind:
+    def get[Kind: Tool](self, kind: type[Kind], name: str) -> Kind:
         if isinstance(tool := self.tools.get(name), kind):
             return tool
         message = unknown(kind.__name__.lower(), name, [tool.name for tool in self.all(kind)])

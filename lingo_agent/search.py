@@ -15,7 +15,7 @@ from lingo_agent.tools import Solver
 
 EXHAUSTED = "nothing was left to try"
 DRAWS = 40  # before a small space counts as exhausted
-Idea = tuple[Solver, Mapping[str, Any], str]
+type Idea = tuple[Solver, Mapping[str, Any], str]
 
 
 def guided_search(loop: Loop) -> Proposal | str:

@@ -15,8 +15,8 @@ from lingo_agent.recording import Recording, Separation
 hookimpl = pluggy.HookimplMarker("lingo_agent")
 hookspec = pluggy.HookspecMarker("lingo_agent")
 
-Results = Mapping[str, Any]
-Readers = Sequence[Callable[[], Recording]]  # each reads one file, so that a large folder need not fit in memory
+type Results = Mapping[str, Any]
+type Readers = Sequence[Callable[[], Recording]]  # each reads one file, so that a large folder need not fit in memory
 
 
 class NoParameters(BaseModel, extra="forbid", frozen=True):

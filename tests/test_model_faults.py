@@ -1,6 +1,7 @@
 """Models that are missing or misbehave, played by a scripted server on loopback."""
 
 import json
+import socket
 import threading
 import time
 from contextlib import suppress
@@ -24,6 +25,11 @@ def run():
         def do_POST(self):
             requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             reply = script[min(len(requests), len(script)) - 1]
+            if reply == "moved":
+                self.send_response(307)
+                self.send_header("Location", "/elsewhere")
+                self.end_headers()
+                return
             time.sleep(0.6 * (reply == "slow"))
             choice = {"index": 0, "message": {"role": "assistant", "content": reply}}
             choice["finish_reason"] = "length" if reply.endswith("...") else "stop"
@@ -69,6 +75,21 @@ def test_a_failing_model_is_asked_twice_and_the_failure_is_reported(run, reply, 
     report, requests = run(reply, llm_timeout_s=0.3)
     assert (len(requests), len(report.steps), report.summary_by) == (4, 1, "plain")
     assert fault in report.notes[0]
+
+
+def test_a_redirect_is_not_followed(run):
+    report, requests = run("moved", rounds=0)
+    assert (len(requests), report.summary_by) == (2, "plain")
+
+
+def test_a_proxy_in_the_environment_gets_no_prompt(run, monkeypatch):
+    with socket.socket() as deaf:  # bound but not listening, so a request through it fails at once
+        deaf.bind(("127.0.0.1", 0))
+        for name in ("http_proxy", "all_proxy", "OPENAI_PROXY"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        report, _ = run(TARGETS, rounds=1)
+    assert report.steps[1].proposed_by == "llm"
 
 
 def test_a_repeated_proposal_is_not_solved_again(run):

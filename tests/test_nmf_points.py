@@ -35,7 +35,7 @@ def test_a_regular_grid_gives_ordinary_kl_nmf():
 def test_it_matches_dense_kernels(sigma):
     coordinates, energy, start = cloud(300, len(sigma))
     coordinates = np.where(np.equal(sigma, 0), coordinates.round(), coordinates)
-    kernels, shares = list(map(dense_kernel, coordinates.T, sigma)), start
+    kernels, shares = list(map(dense_kernel, coordinates.T, sigma, strict=True)), start
     for _ in range(8):
         parts = shares * energy[:, None]
         shares = np.prod([kernel @ parts for kernel in kernels], axis=0) / parts.sum(axis=0) ** (len(sigma) - 1)

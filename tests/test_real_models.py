@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 
-import httpx
+import httpx2
 import pytest
 import torch
 from bitsandbytes.functional import dequantize_4bit
@@ -107,7 +107,7 @@ def test_a_real_server(model_file):
     command = ["llama-server", "-m", model_file, "--host", "127.0.0.1", "--port", str(port), "-c", "4096", "-t", "1"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
-            client = httpx.Client(transport=httpx.HTTPTransport(retries=7), trust_env=False)
+            client = httpx2.Client(transport=httpx2.HTTPTransport(retries=7), trust_env=False)
             while client.get(f"http://127.0.0.1:{port}/health").status_code != 200:
                 time.sleep(0.2)
             agent = Agent(llm="small", llm_url=f"http://127.0.0.1:{port}/v1", solver="lingo", rounds=2)

@@ -21,7 +21,7 @@ ORIGINS = ["patients"] * 5 + ["manikin"] * 4 + ["simulator"]
 def scored(sources: Sources, number: int, rng: Generator) -> tuple[Array, Array]:
     """One mixture's candidates: their signs (candidates, signs) and their mean SI-SDR (candidates,)."""
     origin = ORIGINS[rng.integers(len(ORIGINS))]
-    sounds = sources.pair((origin, origin), SAMPLES, rng.choice((0, 0, 12)), 0.1, rng)
+    sounds = sources.pair((origin, origin), SAMPLES, int(rng.choice((0, 0, 12))), 0.1, rng)
     sounds[1] *= 10 ** (rng.uniform(-8, 8) / 20)
     audio, truth = list(MIXERS.values())[(0, 0, 0, 1, 2)[number % 5]](sounds, rng)
     recording = Recording.of(audio.T / rms(audio[0]), RATE)

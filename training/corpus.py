@@ -16,7 +16,7 @@ from lingo_agent.dsp import Array, resample
 from lingo_agent.simulator import RATE, simulate
 from lingo_agent_plugins.shared.detector_features import STATES
 
-Mark = tuple[float, float, str]  # start s, end s, label
+type Mark = tuple[float, float, str]  # start s, end s, label
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def _known(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 def train(organ: str, examples: list[Example], steps: int, rng: Generator) -> Detector:
-    network = Detector(organ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = Detector(organ).to(memory_format=torch.channels_last)
     states = len(STATES) * (organ == "heart")
     present = np.array([np.nansum(example.targets[organ][1][1:]) > 0.5 for example in examples])
     chances = np.array([1 if organ in example.clips else 0.4 for example in examples]) * (1 + 0.5 * present)
@@ -86,7 +86,7 @@ def train(organ: str, examples: list[Example], steps: int, rng: Generator) -> De
         )
 
     fit(network, loss, steps, rate=3e-3, decay=0.2)
-    return network.eval()  # type: ignore[no-any-return]
+    return network.eval()
 
 
 def answers(network: nn.Module, organ: str, examples: list[Example]) -> list[Array]:

@@ -15,7 +15,7 @@ def distractor(samples: int, rng: Generator) -> Array:
     sounds = [_MAKERS[index](samples, rng) for index in makers]
     signal = np.sum([sound / (rms(sound) + 1e-9) * rng.uniform(0.2, 1) for sound in sounds], axis=0)
     signal += augment.noise(samples, rng) * 10 ** rng.uniform(-4, -1)
-    gain = augment.equaliser(fft.rfftfreq(samples, 1 / RATE), rng.choice((0, 10)), rng)
+    gain = augment.equaliser(fft.rfftfreq(samples, 1 / RATE), int(rng.choice((0, 10))), rng)
     signal = fft.irfft(fft.rfft(signal) * gain, samples)
     return np.asarray(signal / rms(signal), np.float32)
 

@@ -64,16 +64,16 @@ class Examples:
 
     def draw(self) -> Example:
         rng, frames = self.rng, SAMPLES // HOP + 1
-        kind = rng.choice(["both", "heart", "lung", "mixed", "neither"], p=(0.46, 0.21, 0.22, 0.04, 0.07))
+        kind = str(rng.choice(["both", "heart", "lung", "mixed", "neither"], p=(0.46, 0.21, 0.22, 0.04, 0.07)))
         targets, clips = {organ: unheard(organ, frames) for organ in TARGETS}, {}
         audio = distractor(SAMPLES, rng) if kind == "neither" else np.zeros(SAMPLES, np.float32)
-        for organ in {"both": ["heart", "lung"], "neither": []}.get(kind, [str(kind)]):
+        for organ in {"both": ["heart", "lung"], "neither": []}.get(kind, [kind]):
             pools, chances = self._pools.get(organ, ([self.manikin["mixed"]], (1.0,)))
             pool = pools[rng.choice(len(pools), p=chances)]
             clip = pool[rng.integers(len(pool))]
             raw = rng.random() < (0.7 if kind == "lung" else 0.3 if organ == "heart" else 0)
             speed = np.exp(rng.uniform(-1, 1) * rng.choice((0.05, 0.2)))
-            sound, start_s, speed = augment.excerpt(clip, SAMPLES, speed, rng.choice((0, 4, 10)), rng, raw=raw)
+            sound, start_s, speed = augment.excerpt(clip, SAMPLES, speed, int(rng.choice((0, 4, 10))), rng, raw=raw)
             for heard in TARGETS if organ == "mixed" else [organ]:
                 targets[heard] = TARGETS[heard](clip, start_s + np.arange(frames) * FRAME_S * speed)
                 clips[heard] = clip

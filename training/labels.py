@@ -10,7 +10,7 @@ from training.corpus import Clip
 MURMUR_SPANS = {"Early-systolic": (0, 0.55), "Mid-systolic": (0.2, 0.8), "Late-systolic": (0.45, 1)}
 LUNG_WORDS = {"wheeze": "wheez", "crackles": "crackle", "rhonchi": "rhonchi"}
 UNMARKED = np.nan  # SPRSound marks only some of the breaths in a recording
-Targets = tuple[Array, Array]  # (frames, FRAMES) and (WHOLE,)
+type Targets = tuple[Array, Array]  # (frames, FRAMES) and (WHOLE,)
 
 
 def unheard(organ: str, frames: int, audible: float = 0) -> Targets:

@@ -22,7 +22,7 @@ class Sources:
     lungs: dict[str, list[Clip]]
 
     @classmethod
-    def read(cls, data: Path, rng: Generator, *, held_out: bool) -> "Sources":
+    def read(cls, data: Path, rng: Generator, *, held_out: bool) -> Sources:
         def chosen(clips: list[Clip]) -> list[Clip]:
             return [clip for clip in clips if (clip.fold(HELD_OUT_FOLDS) == 0) == held_out]
 
@@ -45,7 +45,7 @@ class Sources:
         origins, chances = zip(*_ORIGINS.items(), strict=True)
         origin = origins[rng.choice(len(origins), p=chances)]
         gentle = origin == ("manikin", "manikin")
-        depth_db = rng.choice((3, 6, 9) if gentle else (0, 0, 4, 8, 13))
+        depth_db = int(rng.choice((3, 6, 9) if gentle else (0, 0, 4, 8, 13)))
         sources = self.pair(origin, samples, depth_db, rng.choice((0.03, 0.15) if gentle else (0.08, 0.22)), rng)
         if gentle and rng.random() < 0.85:
             sources = self._other_rumble(sources, rng)

@@ -12,7 +12,7 @@ from training import corpus
 from training.corpus import Clip
 from training.labels import LUNG_WORDS
 
-Trial = tuple[Array, dict[str, Any]]
+type Trial = tuple[Array, dict[str, Any]]
 
 
 def groups(data: Path) -> dict[str, list[Trial]]:

@@ -109,7 +109,7 @@ class _Examined:
         trial = Trial.of(3, channels=self.channels)
         before = [array.copy() for array in trial.arrays()]
         self._answer(trial, "on 3 s")
-        if not all(map(np.array_equal, before, trial.arrays())):
+        if not all(map(np.array_equal, before, trial.arrays(), strict=True)):
             raise Fault("it changed an array that it was given; work on a copy")
 
     def same_answer(self) -> None:

@@ -18,7 +18,7 @@ from lingo_agent.simulator import RATE, simulate
 from lingo_agent.toolbox import checked
 from lingo_agent.tools import Extractor, Solver, Tool
 
-Answer = dict[str, Any]  # arrays of numbers, and words
+type Answer = dict[str, Any]  # arrays of numbers, and words
 
 
 class Fault(Exception):
@@ -34,7 +34,7 @@ class Trial:
     truth: Separation
 
     @classmethod
-    def of(cls, seconds: float = 6, rate: int = RATE, channels: int = 1, gain: float = 1, sound: str = "") -> "Trial":
+    def of(cls, seconds: float = 6, rate: int = RATE, channels: int = 1, gain: float = 1, sound: str = "") -> Trial:
         simulation = simulate(seconds, murmur="systolic", lung_sound="wheeze", channels=channels)
         heart, lung, audio = simulation.heart, simulation.lung, simulation.audio.T
         if sound:

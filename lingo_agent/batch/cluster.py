@@ -22,7 +22,7 @@ def on_cluster(setup: Setup, tasks: Sequence[Task], scheduler: str) -> Generator
         from distributed import Client, KilledWorker, as_completed
         from distributed.comm.addressing import get_address_host_port
     except ImportError:
-        raise LingoError("a scheduler needs Dask: pip install 'lingo-agent[dask]'") from None
+        raise LingoError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
     try:
         get_address_host_port(scheduler)  # a client with a malformed address hangs as it closes
         client = Client(scheduler, timeout=CONNECT_TIMEOUT_S, set_as_default=False)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from _csv import Reader
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,7 +52,7 @@ def read_manifest(path: Path) -> list[Entry]:
     return entries
 
 
-def _reader(text: str, delimiter: str, strict: bool) -> "csv.Reader":  # type: ignore[name-defined]
+def _reader(text: str, delimiter: str, strict: bool) -> Reader:
     return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 

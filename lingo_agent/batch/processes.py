@@ -30,7 +30,7 @@ def in_processes(setup: Setup, tasks: Sequence[Task], jobs: int) -> Generator[Ou
             for worker in [workers[ready] for ready in wait(list(workers))]:  # type: ignore[index]
                 try:
                     message = worker.connection.recv()
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     workers.pop(worker.connection).stop()
                     if worker.task not in retried:
                         retried.add(worker.task)
@@ -110,7 +110,7 @@ def _serve(connection: Connection, setup: Setup) -> None:
             connection.send(work(agent, setup, connection.recv()))
     except LingoError as error:
         connection.send(error)
-    except (EOFError, ConnectionError):  # no task is left
+    except EOFError, ConnectionError:  # no task is left
         return
 
 

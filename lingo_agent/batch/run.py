@@ -59,7 +59,7 @@ def run_batch(paths: Sequence[str], out: Path, settings: Settings) -> list[Row]:
                     log.error("%s", error)
                 errors[recording] = error
                 bar.update()
-    except (KeyboardInterrupt, LingoError):
+    except KeyboardInterrupt, LingoError:
         if any(error != UNFINISHED for error in errors.values()):  # or earlier tables would describe replaced results
             with suppress(LingoError):
                 tabulate()

@@ -53,7 +53,7 @@ class Task(NamedTuple):
         )
 
 
-Outcome = tuple[Task, str | None]  # the error, if it failed
+type Outcome = tuple[Task, str | None]  # the error, if it failed
 
 
 def work(agent: Agent, setup: Setup, task: Task) -> str | None:

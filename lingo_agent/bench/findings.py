@@ -17,8 +17,8 @@ from lingo_agent.errors import LingoError
 YES, NO = {"1", "true", "yes", "y", "present", "positive"}, {"0", "false", "no", "n", "absent", "negative"}
 UNLABELLED = {"", "unknown", "na", "n/a", "nan", "?", "-"}
 TOLERANCE = 0.1
-Value = bool | int | float | str | None
-Answer = tuple[str, Value]  # a label, and what was found; None if withheld or if the recording failed
+type Value = bool | int | float | str | None
+type Answer = tuple[str, Value]  # a label, and what was found; None if withheld or if the recording failed
 
 
 def run(agent: Agent, plan: Plan) -> list[Section]:

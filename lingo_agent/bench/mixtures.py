@@ -16,7 +16,8 @@ from lingo_agent.recording import Separation
 from lingo_agent.simulator import RATE
 
 MOST_CHANNELS = 7
-Mixer = Callable[[Array, Generator], tuple[Array, Array]]  # to (channels, samples), and both sources in channel one
+# To (channels, samples), and both sources in channel one.
+type Mixer = Callable[[Array, Generator], tuple[Array, Array]]
 
 
 @dataclass(frozen=True, eq=False)

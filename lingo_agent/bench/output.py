@@ -16,8 +16,8 @@ class Estimate(NamedTuple):
     high: float
 
 
-Cell = Estimate | float | int | str | None
-Row = dict[str, Cell]
+type Cell = Estimate | float | int | str | None
+type Row = dict[str, Cell]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def _blocks(section: Section) -> Iterator[str]:
         heading, *body = ([_shown(cell) for cell in line] for line in _grid(section.rows))
         widths = [max(3, *map(len, column)) for column in zip(heading, *body, strict=True)]
         lines = [heading, ["-" * width for width in widths], *body]
-        yield "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+        yield "\n".join(f"| {' | '.join(map(str.ljust, line, widths, strict=True))} |" for line in lines)
     if section.picture:
         yield f"![{section.title}]({section.name}.png)"
     for text in section.quoted:

@@ -63,7 +63,12 @@ def _recorded(hearts: Path, lungs: Path, plan: Plan, seed: int) -> Iterator[tupl
         while True:
             yield from (files[index] for index in rng.permutation(len(files)))
 
-    packs = map(dealt, [_files(hearts, plan.split), _files(lungs, plan.split)], np.random.default_rng(seed).spawn(2))
+    packs = map(
+        dealt,
+        [_files(hearts, plan.split), _files(lungs, plan.split)],
+        np.random.default_rng(seed).spawn(2),
+        strict=True,
+    )
     for heart_file, lung_file in zip(*packs, strict=True):
         heart, lung = _sound(heart_file), _sound(lung_file)
         length = min(len(heart), len(lung), round(plan.seconds * RATE))

@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from tqdm import tqdm
 
@@ -28,7 +28,6 @@ NOTE = (
     "length since the row above, so 1 is linear. Findings and the report have no command of their own: every run "
     "command includes them."
 )
-Answer = TypeVar("Answer")
 
 
 def run(agent: Agent, plan: Plan) -> list[Section]:
@@ -85,6 +84,6 @@ def _parts(agent: Agent) -> list[Part]:
     ]
 
 
-def _fresh(function: Callable[..., Answer], *arguments: Any) -> Answer:
+def _fresh[Answer](function: Callable[..., Answer], *arguments: Any) -> Answer:
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(function, *arguments).result()

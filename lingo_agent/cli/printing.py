@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def save_and_print(result: "Result", folder: Path | None, as_json: bool) -> None:
+def save_and_print(result: Result, folder: Path | None, as_json: bool) -> None:
     from lingo_agent.report.files import PAGE, report_json
     from lingo_agent.report.wording import as_text
 

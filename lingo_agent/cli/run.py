@@ -44,7 +44,7 @@ def execute(args: argparse.Namespace) -> int:
     return int(failed > 0)
 
 
-def _print_json(rows: Sequence["Row"]) -> None:
+def _print_json(rows: Sequence[Row]) -> None:
     from lingo_agent.report.files import to_json
 
     for number, row in enumerate(rows):

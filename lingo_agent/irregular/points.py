@@ -13,7 +13,7 @@ from lingo_agent.irregular.grid import Grid
 from lingo_agent.irregular.starts import searched_start
 from lingo_agent.irregular.updates import factorise
 
-Sigma = float | Sequence[float | None] | Array | None
+type Sigma = float | Sequence[float | None] | Array | None
 REPEATS = 4  # an axis whose values occur this often on average is taken for a regular one
 
 
@@ -116,7 +116,7 @@ def _non_negative(name: str, values: Any) -> Array:
 def _finite(name: str, values: Any) -> Array:
     try:
         checked = np.asarray(values).astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise LingoError(f"{name} must be real numbers, in rows of equal length") from None
     if not np.isfinite(checked).all():
         raise LingoError(f"{name} holds NaN or infinite values")

@@ -25,7 +25,7 @@ class Scales:
     sigma_s: float
 
     @classmethod
-    def of(cls, low_hz: float, options: Options) -> "Scales":
+    def of(cls, low_hz: float, options: Options) -> Scales:
         window_s = options.window_s or min(max(CYCLES / low_hz, SHORTEST_WINDOW_S), LONGEST_WINDOW_S)
         return cls(window_s, options.sigma_hz or 0.5 / window_s, options.sigma_cents, options.sigma_s or window_s)
 

@@ -26,8 +26,8 @@ KEY_VARIABLE = "LINGO_AGENT_API_KEY"
 class Backend:
     """A LangChain chat model, and how it wants the schema, the seed and the sampling settings."""
 
-    chat: "BaseChatModel"
-    options: Callable[["Question", Settings, int], dict[str, Any]]
+    chat: BaseChatModel
+    options: Callable[[Question, Settings, int], dict[str, Any]]
 
 
 def connect(name: str, settings: Settings) -> Backend:
@@ -64,7 +64,7 @@ def _transformers(name: str) -> Backend:
     folder = weights.fetch(name)
     from lingo_agent.llm.local import LocalChat
 
-    def options(question: "Question", settings: Settings, seed: int) -> dict[str, Any]:
+    def options(question: Question, settings: Settings, seed: int) -> dict[str, Any]:
         limits = {"max_tokens": settings.max_tokens, "timeout_s": settings.llm_timeout_s}
         return _sampling(settings, seed) | limits | {"schema": question.schema, "topic": question.name}
 
@@ -83,7 +83,7 @@ def _gguf(path: Path) -> Backend:
         model_path=str(path), n_ctx=weights.CONTEXT_TOKENS, n_batch=256, streaming=False, verbose=False, cache=False
     )
 
-    def options(question: "Question", settings: Settings, seed: int) -> dict[str, Any]:
+    def options(question: Question, settings: Settings, seed: int) -> dict[str, Any]:
         chat.client.reset()  # or the reply would depend on which prompt came before
         response_format = {"type": "json_object", "schema": question.schema}
         limits = {"max_tokens": settings.max_tokens, "repeat_penalty": 1.0}
@@ -93,8 +93,8 @@ def _gguf(path: Path) -> Backend:
 
 
 def _server(name: str, url: str) -> Backend:
-    import httpx
     from langchain_openai import ChatOpenAI
+    from openai import DefaultHttpxClient
     from pydantic import SecretStr
 
     # No proxy, redirect or OpenAI key from the environment: the prompt goes to this address and nowhere else.
@@ -103,13 +103,13 @@ def _server(name: str, url: str) -> Backend:
         base_url=url,
         api_key=SecretStr(os.environ.get(KEY_VARIABLE) or "unused"),
         openai_proxy=None,
-        http_client=httpx.Client(trust_env=False, follow_redirects=False),
+        http_client=DefaultHttpxClient(trust_env=False, follow_redirects=False),
         max_retries=0,
         use_responses_api=False,
         cache=False,
     )
 
-    def options(question: "Question", settings: Settings, seed: int) -> dict[str, Any]:
+    def options(question: Question, settings: Settings, seed: int) -> dict[str, Any]:
         response_format = {"type": "json_schema", "json_schema": {"name": "answer", "schema": question.schema}}
         # In the body as it stands: LangChain would rename max_tokens and parse the reply its own way.
         body = {"response_format": response_format, "max_tokens": settings.max_tokens}

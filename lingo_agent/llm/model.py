@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from lingo_agent.errors import LingoError, one_line
 from lingo_agent.llm import backends, weights
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
 ATTEMPTS = 2
-Answer = TypeVar("Answer")
 log = logging.getLogger(__name__)
 
 
@@ -37,7 +36,7 @@ class Question:
     def text(self) -> str:
         return f"{self.system}\n\n{self.user}".strip()
 
-    def messages(self) -> list["BaseMessage"]:
+    def messages(self) -> list[BaseMessage]:
         from langchain_core.messages import HumanMessage, SystemMessage
 
         return [SystemMessage(self.system), HumanMessage(self.user)] if self.system else [HumanMessage(self.user)]
@@ -62,7 +61,7 @@ class LanguageModel:
         except Exception as error:
             raise LingoError(f"model {self.name} cannot be loaded ({one_line(error)[:300]}); try another") from error
 
-    def ask(
+    def ask[Answer](
         self, question: Question, read: Callable[[dict[str, Any]], Answer], settings: Settings
     ) -> tuple[str, Answer]:
         """The reply and what `read` makes of it. `read` raises LingoError to refuse one, which costs an attempt."""

@@ -19,7 +19,7 @@ from lingo_agent.errors import LingoError
 
 LEDGER = ".lingo-agent.json"
 log = logging.getLogger(__name__)
-Content = Iterable[str | bytes | memoryview]
+type Content = Iterable[str | bytes | memoryview]
 
 
 class FolderFull(LingoError):
@@ -33,10 +33,10 @@ class Ledger(BaseModel, frozen=True):
     made_from: dict[str, str] = {}
 
     @classmethod
-    def of(cls, folder: Path) -> "Ledger":
+    def of(cls, folder: Path) -> Ledger:
         try:
             return cls.model_validate(json.loads((folder / LEDGER).read_bytes()))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return cls()
 
     def holds(self, file: Path) -> bool:

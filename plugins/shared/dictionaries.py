@@ -48,7 +48,7 @@ def read(path: Path) -> tuple[Array, Array]:
     try:
         with np.load(path, allow_pickle=False) as stored:
             version, heart, lung = stored["format"], stored["heart"], stored["lung"]
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+    except OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile:
         raise LingoError(f"{path} is no dictionary file; make one with `lingo-agent fit dictionary`") from None
     if version != FORMAT:
         raise LingoError(f"{path} has format {version}, from a newer lingo-agent; upgrade to read it")

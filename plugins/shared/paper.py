@@ -19,7 +19,7 @@ Alpha = Annotated[float, Field(ge=-2, le=10)]
 Layers = Annotated[int, Field(ge=1, le=4)]
 Scale = Annotated[float, Field(ge=0.1, le=1)]
 Shift = Annotated[float, Field(ge=1, le=10)]
-Factors = tuple[list[Array], Array]  # the layers of A, and X
+type Factors = tuple[list[Array], Array]  # the layers of A, and X
 
 
 class Plain(BaseModel, extra="forbid", frozen=True):

@@ -17,7 +17,7 @@ class Centroid:
     energy: Array
 
     @classmethod
-    def of(cls, hz: Array, cross_spectra: Array) -> "Centroid":
+    def of(cls, hz: Array, cross_spectra: Array) -> Centroid:
         """From (frequencies, components, components). A trace of noise in mid-band keeps silence well defined."""
         inside = (BAND_HZ[0] <= hz) & (hz <= BAND_HZ[1])
         spectra = cross_spectra[inside].astype(np.float64)

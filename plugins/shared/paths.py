@@ -26,7 +26,7 @@ class PathPrior:
     roughness: float = FIRST_ROUGHNESS
 
     @classmethod
-    def flat(cls, microphones: int, reach: int) -> "PathPrior":
+    def flat(cls, microphones: int, reach: int) -> PathPrior:
         return cls(np.full((microphones, 2 * reach + 1), 1 / reach))
 
     def fit(self, information: Array, pull: Array) -> Array:

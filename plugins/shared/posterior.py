@@ -16,7 +16,7 @@ class Posterior:
     covariance: Array
 
     @classmethod
-    def of(cls, heard: Array, paths: Array, noise: Array, variance: Array) -> "Posterior":
+    def of(cls, heard: Array, paths: Array, noise: Array, variance: Array) -> Posterior:
         """From heard = paths @ sources + noise, where the sources have the given variance beforehand.
 
         `heard` is (bins, channels, frames), `paths` (bins, channels, 2) and the noise's covariance

@@ -41,7 +41,7 @@ class Passes:
         self._piece, self._answers = without_loud_hum(piece), dict[int, tuple[Array, Array]]()
 
     @classmethod
-    def of(cls, recording: Recording, piece: Array) -> "Passes":
+    def of(cls, recording: Recording, piece: Array) -> Passes:
         """Shared by all steps of the loop and by its score, if the recording is short enough to keep them."""
         if recording.seconds > KEPT_S:
             return cls(piece)

@@ -33,6 +33,11 @@ def prior_features(signal: Array) -> tuple[Array, Array, Array]:
     advance = np.exp(-2j * np.pi * np.arange(LOW_BINS) * HOP / WINDOW).astype(np.complex64)
     along_time = unit[..., :-1] * np.roll(unit[..., :-1], 1, axis=1).conj() * advance
     low = level[..., :LOW_BINS]
-    per_bin = [low, 2 * (low - average[..., :LOW_BINS]), loudness, np.sqrt(np.sqrt(energy[..., :LOW_BINS])) / 4]
+    per_bin: list[Array] = [
+        low,
+        2 * (low - average[..., :LOW_BINS]),
+        loudness,
+        np.sqrt(np.sqrt(energy[..., :LOW_BINS])) / 4,
+    ]
     per_bin += [along_frequency.real, along_frequency.imag, along_time.real, along_time.imag]
     return spectrum, np.concatenate(per_frame, axis=-1), np.stack(per_bin, axis=-1)

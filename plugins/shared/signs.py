@@ -22,7 +22,7 @@ class Expectation:
     context: list[float]
 
     @classmethod
-    def of(cls, recording: Recording, piece: Array) -> "Expectation":
+    def of(cls, recording: Recording, piece: Array) -> Expectation:
         passes, level, channels = Passes.of(recording, piece), np.float32(rms(piece) + 1e-6), recording.channels
         piece, heart, (spectrum, mask) = piece / level, passes.heart(len(PASS_RATES)) / level, passes.answer()
         doubt = np.average(mask.real * (1 - mask.real), weights=power(spectrum) + 1e-20)
