@@ -3,8 +3,6 @@
 import difflib
 from collections.abc import Iterable
 
-from pydantic import ValidationError
-
 
 class LingoError(ValueError):
     """Bad input, a bad setting or a failed tool. The message is one line: what was found and what to try."""
@@ -12,6 +10,8 @@ class LingoError(ValueError):
 
 def one_line(error: BaseException) -> str:
     """Any error as one line, with its type unless the message was written for users."""
+    from pydantic import ValidationError
+
     if isinstance(error, ValidationError):
         return "; ".join(
             f"{'.'.join(map(str, item['loc']))}={item['input']!r}: {item['msg']}" if item["loc"] else item["msg"]

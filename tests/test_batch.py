@@ -152,9 +152,9 @@ def test_a_bad_option_is_one_line(capsys, arguments, message):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys; from lingo_agent.cli import _parser; _parser().format_help(); print(*sys.modules)"
+    code = "import sys; from lingo_agent.cli import _parser; _parser([]).format_help(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "argparse" in modules and not {"numpy", "jinja2", "langchain_core"} & set(modules)
+    assert "argparse" in modules and not {"numpy", "pydantic", "jinja2", "langchain_core"} & set(modules)
 
 
 def test_the_demo_is_scored_against_its_true_parts(capsys):

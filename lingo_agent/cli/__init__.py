@@ -12,7 +12,16 @@ from typing import NoReturn
 from lingo_agent.errors import LingoError, one_line, unknown
 
 # Each is a module here with a docstring, `configure(parser)` and `execute(args)`.
-COMMANDS = ["demo", "run", "repeat", "decompose", "fit", "bench", "plugins", "prompts"]
+COMMANDS = {
+    "demo": "try the agent on a simulated chest",
+    "run": "analyse recordings",
+    "repeat": "repeat a run from its report.json",
+    "decompose": "split any sound into components",
+    "fit": "fit a solver to your stethoscope",
+    "bench": "measure solvers, tuning, prompts, findings or speed",
+    "plugins": "list, start or check plugins",
+    "prompts": "copy, show or check the prompt templates",
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -32,7 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return the exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack a name's or a summary's letters
-    args = _parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    args = _parser(arguments).parse_args(arguments)
     log, handler = logging.getLogger("lingo_agent"), logging.StreamHandler(sys.stderr)
     log.setLevel(logging.INFO)
     log.addHandler(handler)
@@ -53,13 +63,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         log.propagate = True
 
 
-def _parser() -> Parser:
+def _parser(arguments: Sequence[str]) -> Parser:
+    """Only a command that is named gets imported: building every one's options takes 0.2 s."""
     parser = Parser(prog="lingo-agent", description=__doc__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
-        module = import_module(f"{__name__}.{name}")
-        text = module.__doc__ or ""
-        command = commands.add_parser(name, help=text.splitlines()[0], description=text)
-        command.set_defaults(execute=module.execute)
-        module.configure(command)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary)
+        if name in arguments:
+            module = import_module(f"{__name__}.{name}")
+            command.description = module.__doc__
+            command.set_defaults(execute=module.execute)
+            module.configure(command)
     return parser
