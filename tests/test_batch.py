@@ -12,7 +12,7 @@ from everyday import in_an_empty_folder, record, run, solver_file, table, withou
 
 from lingo_agent import LingoError, read_report, simulate
 from lingo_agent.batch.manifest import read_manifest
-from lingo_agent.cli import main
+from lingo_agent.cli import COMMANDS, main
 from lingo_agent.cli.config import read_config
 
 FINDER = """
@@ -151,10 +151,11 @@ def test_a_bad_option_is_one_line(capsys, arguments, message):
     assert status and message in printed.err.splitlines()[-1] and not printed.out and not written()
 
 
-def test_help_imports_nothing_heavy():
-    code = "import sys; from lingo_agent.cli import _parser; _parser([]).format_help(); print(*sys.modules)"
+@pytest.mark.parametrize(("named", "also_absent"), [(list(COMMANDS), set()), ([], {"pydantic"})])
+def test_help_imports_nothing_heavy(named, also_absent):
+    code = f"import sys; from lingo_agent.cli import _parser; _parser({named}).format_help(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "argparse" in modules and not {"numpy", "pydantic", "jinja2", "langchain_core"} & set(modules)
+    assert "argparse" in modules and not {"numpy", "jinja2", "langchain_core", *also_absent} & set(modules)
 
 
 def test_the_demo_is_scored_against_its_true_parts(capsys):
